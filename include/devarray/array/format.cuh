@@ -1,0 +1,108 @@
+// Writes elements as NumPy does: all to one width, with the points lined up.
+#pragma once
+
+#include <devarray/array/host_array.cuh>
+#include <devarray/kernel/number.cuh>
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+using words = std::vector<std::string>;
+
+inline words right_aligned(words texts) {
+  std::size_t width = 0;
+  for (const auto& text : texts) width = std::max(width, text.size());
+  for (auto& text : texts) text.insert(0, width - text.size(), ' ');
+  return texts;
+}
+
+/// Rounds a double to the precision of the element type.
+using rounding = double (*)(double);
+
+/// `value` with the fewest digits after the point, up to NumPy's 8, that identify it.
+inline std::string shortest_text(double value, rounding round, bool scientific, bool plus) {
+  std::array<char, 32> buffer{};
+  for (int digits = 0;; ++digits) {
+    std::snprintf(buffer.data(), buffer.size(), scientific ? "%+#.*e" : "%+#.*f", digits, value);
+    if (digits == 8 || round(std::strtod(buffer.data(), nullptr)) == value) break;
+  }
+  std::string text = buffer.data() + (buffer[0] == '+' && !plus ? 1 : 0);
+  std::replace(text.begin(), text.end(), ',', '.');  // Whatever the C locale says.
+  std::size_t end = std::min(text.find('e'), text.size());
+  while (text[end - 1] == '0') text.erase(--end, 1);
+  return text;
+}
+
+inline words format_floats(const std::vector<double>& values, rounding round, bool plus) {
+  double smallest = HUGE_VAL;
+  double largest = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value) || value == 0) continue;
+    smallest = std::min(smallest, std::abs(value));
+    largest = std::max(largest, std::abs(value));
+  }
+  const bool scientific = largest >= 1e8 || smallest < round(1e-4) || largest / smallest > 1000;
+
+  words texts;
+  std::size_t fraction = 0;
+  std::size_t exponent = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value)) {
+      texts.push_back(concat(value < 0 ? "-" : plus ? "+" : "", std::isnan(value) ? "nan" : "inf"));
+      continue;
+    }
+    const std::string& text = texts.emplace_back(shortest_text(value, round, scientific, plus));
+    const std::size_t end = std::min(text.find('e'), text.size());
+    fraction = std::max(fraction, end - text.find('.'));
+    exponent = std::max(exponent, text.size() - end);
+  }
+  for (auto& text : texts) {
+    const std::size_t point = text.find('.');
+    if (point == std::string::npos) continue;
+    const std::size_t end = std::min(text.find('e'), text.size());
+    if (scientific) text.insert(end + 2, exponent - (text.size() - end), '0');
+    text.insert(end, fraction - (end - point), scientific ? '0' : ' ');
+  }
+  return right_aligned(std::move(texts));
+}
+
+template <real_float T>
+double round_to(double value) {
+  return convert<double>(convert<T>(value));
+}
+
+template <number T>
+words format_elements(const host_array<T>& values) {
+  words texts;
+  if constexpr (std::same_as<T, bool>) {
+    for (const bool value : values) texts.emplace_back(value ? " True" : "False");
+    return texts;
+  } else if constexpr (std::integral<T>) {
+    for (const T value : values) texts.push_back(to_text(value));
+    return right_aligned(std::move(texts));
+  } else if constexpr (real_float<T>) {
+    std::vector<double> wide;
+    for (const T& value : values) wide.push_back(convert<double>(value));
+    return format_floats(wide, round_to<T>, false);
+  } else {
+    std::vector<double> real;
+    std::vector<double> imag;
+    for (const T& value : values) {
+      real.push_back(convert<double>(value.real()));
+      imag.push_back(convert<double>(value.imag()));
+    }
+    texts = format_floats(real, round_to<typename T::value_type>, false);
+    auto text = texts.begin();
+    for (auto& part : format_floats(imag, round_to<typename T::value_type>, true)) {
+      *text++ += part.insert(part.find_last_not_of(' ') + 1, "j");
+    }
+    return texts;
+  }
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,52 @@
+// What a `device_array` is made of. The library's own code works on this, below the public checks.
+#pragma once
+
+#include <devarray/array/layout.cuh>
+#include <devarray/runtime/operation.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+template <class T, int N>
+struct handle {
+  using value_type = std::remove_const_t<T>;
+  static constexpr int rank = N;
+
+  std::shared_ptr<storage> owner;
+  detail::layout<N> layout;
+
+  static handle allocate(const shape<N>& extents, const call_site& where) {
+    const std::size_t bytes = checked_bytes(extents, sizeof(T), where);
+    return {std::make_shared<pool_storage>(current_context(where), bytes, where),
+            detail::layout<N>::contiguous(extents)};
+  }
+
+  [[nodiscard]] index_t size() const noexcept { return owner ? layout.extents.size() : 0; }
+
+  [[nodiscard]] T* data() const noexcept {
+    return size() == 0 ? nullptr : static_cast<T*>(owner->data()) + layout.offset;
+  }
+
+  [[nodiscard]] byte_span span() const noexcept { return layout.span(data()); }
+
+  /// An array with no storage has no elements, though the shape `()` claims one.
+  void require_elements(const call_site& where) const {
+    if (!owner && layout.extents.size() != 0) {
+      throw shape_error("the array holds nothing: it is default-constructed or moved from", where);
+    }
+  }
+
+  /// Declares to `op` that it touches these elements, and gives their address.
+  T* use(operation& op, access_mode mode) const {
+    require_elements(op.where());
+    op.touch({&owner, span()}, mode);
+    return data();
+  }
+
+  template <int M>
+  [[nodiscard]] handle<T, M> with(const detail::layout<M>& other) const {
+    require_elements({});
+    return {owner, other};
+  }
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

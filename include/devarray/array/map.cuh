@@ -1,0 +1,110 @@
+// Elementwise operations on arrays of any strides: `map`, and the copy and fill built on it.
+#pragma once
+
+#include <devarray/array/handle.cuh>
+#include <devarray/array/map_kernel.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+template <class T, int M, int N>
+map_operand to_map_operand(operation& op, const handle<T, M>& array, const shape<N>& extents,
+                           access_mode mode) {
+  const indices<N> strides = broadcast(array.layout, extents, op.where()).strides;
+  map_operand operand{reinterpret_cast<std::uintptr_t>(array.use(op, mode)), sizeof(T), {}};
+  std::reverse_copy(strides.begin(), strides.end(), operand.strides.begin());
+  return operand;
+}
+
+/// `out = f(inputs...)` for each element, with the inputs broadcast to the shape of `out`. An input
+/// may be the output itself, but must not overlap it in any other way.
+template <class Out, int N, class F, class... Inputs>
+void map_disjoint(const call_site& where, const handle<Out, N>& out, const F& f,
+                  const Inputs&... inputs) {
+#if defined(DEVARRAY_HAS_KERNELS)
+  const shape<N>& extents = out.layout.extents;
+  operation op(where);
+  map_plan<sizeof...(Inputs) + 1> plan{
+      .rank = N,
+      .operands = {to_map_operand(op, out, extents, access_mode::write),
+                   to_map_operand(op, inputs, extents, access_mode::read)...}};
+  if (extents.size() == 0) return;
+  std::reverse_copy(extents.begin(), extents.end(), plan.extents.begin());
+  plan.simplify();
+
+  constexpr int rank = std::max(N, 1);
+  constexpr int width = N == 0 ? 1 : map_tuning::pack_width<Out, typename Inputs::value_type...>;
+  constexpr auto each = std::index_sequence_for<Inputs...>();
+  plan.for_each_piece([&](const decltype(plan)& piece) {
+    if (piece.allows_packs(width)) {
+      launch_map<width, rank, Out, typename Inputs::value_type...>(op, piece, f, each);
+    } else {
+      launch_map<1, rank, Out, typename Inputs::value_type...>(op, piece, f, each);
+    }
+  });
+#else
+  static_assert(never<F>, "this call runs a kernel, so it must be in a .cu file");
+#endif
+}
+
+struct identity_fn {
+  template <class T>
+  DEVARRAY_HOST_DEVICE const T& operator()(const T& value) const {
+    return value;
+  }
+};
+
+template <class T>
+struct constant_fn {
+  T value;
+  DEVARRAY_HOST_DEVICE T operator()() const { return value; }
+};
+
+/// A contiguous copy in new memory, on the array's device.
+template <class T, int N>
+auto duplicate(const handle<T, N>& source, const call_site& where) {
+  using result = handle<std::remove_const_t<T>, N>;
+  if (!source.owner) return result{{}, source.layout};
+  const device_scope scope(source.owner->context().id, where);
+  auto copy = result::allocate(source.layout.extents, where);
+  map_disjoint(where, copy, identity_fn(), source);
+  return copy;
+}
+
+/// Whether writing `out` could change an element of `input` that another thread has yet to read.
+template <class Out, int N, class T, int M>
+bool interferes(const handle<Out, N>& out, const handle<T, M>& input, const call_site& where) {
+  if (!out.span().overlaps(input.span())) return false;
+  if (sizeof(Out) != sizeof(T) || static_cast<const void*>(out.data()) != input.data()) return true;
+  const indices<N> strides = broadcast(input.layout, out.layout.extents, where).strides;
+  for (int axis = 0; axis < N; ++axis) {
+    if (out.layout.extents[axis] > 1 && strides[axis] != out.layout.strides[axis]) return true;
+  }
+  return false;
+}
+
+template <int N>
+void require_distinct_elements(const layout<N>& out, const call_site& where) {
+  for (int axis = 0; axis < N; ++axis) {
+    if (out.extents[axis] > 1 && out.strides[axis] == 0 && out.extents.size() > 0) {
+      throw shape_error(concat("can't write to a broadcast array: axis ", axis, " of shape ",
+                               out.extents, " repeats one element"),
+                        where);
+    }
+  }
+}
+
+/// As `map_disjoint`, but with any overlap: the result is that of reading the inputs first.
+template <class Out, int N, class F, class... Inputs>
+void map(const call_site& where, const handle<Out, N>& out, const F& f, const Inputs&... inputs) {
+  require_distinct_elements(out.layout, where);
+  if constexpr (sizeof...(Inputs) > 0) {
+    if ((interferes(out, inputs, where) || ...)) {
+      const auto staged = handle<Out, N>::allocate(out.layout.extents, where);
+      map_disjoint(where, staged, f, inputs...);
+      return map_disjoint(where, out, identity_fn(), staged);
+    }
+  }
+  map_disjoint(where, out, f, inputs...);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,174 @@
+// The one elementwise kernel: copies, fills and every ufunc expression are instances of it.
+#pragma once
+
+#include <devarray/array/map_plan.cuh>
+#include <devarray/array/map_tuning.cuh>
+#include <devarray/kernel/number.cuh>
+#include <devarray/runtime/raw_launch.cuh>
+
+#include <bit>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// Divides numbers below 2^31 by a multiplication and a shift (Granlund and Montgomery, 1994).
+struct divisor {
+  divisor() = default;
+  explicit divisor(unsigned by)
+      : value(by),
+        shift(static_cast<unsigned>(std::bit_width(by - 1))),
+        multiplier(static_cast<unsigned>((((std::uint64_t{1} << shift) - by) << 32) / by + 1)) {}
+
+  __device__ unsigned quotient(unsigned n) const { return (__umulhi(n, multiplier) + n) >> shift; }
+
+  unsigned value = 1;
+  unsigned shift = 0;
+  unsigned multiplier = 1;
+};
+
+/// Neighbours that move in one access. The union spares `T` a default constructor.
+template <class T, int Width>
+struct alignas(Width == 1 ? alignof(T) : Width * sizeof(T)) pack {
+  __device__ pack() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
+  union {
+    T values[Width];
+  };
+};
+
+template <int Rank>
+struct map_position {
+  unsigned along[Rank];
+};
+
+/// The index space, counted in packs along the fastest axis.
+template <int Rank>
+struct map_space {
+  unsigned packs;
+  unsigned tail;  ///< Elements after the last whole pack. Only a single axis can have any.
+  int rank;
+  divisor extents[Rank];
+
+  template <int Width>
+  __device__ map_position<Rank> locate(unsigned index) const {
+    map_position<Rank> position{};
+#  pragma unroll
+    for (int axis = 0; axis < Rank; ++axis) {
+      if (axis == Rank - 1 || axis == rank - 1) {
+        position.along[axis] = index;
+        break;
+      }
+      const unsigned rest = extents[axis].quotient(index);
+      position.along[axis] = index - rest * extents[axis].value;
+      index = rest;
+    }
+    position.along[0] *= Width;
+    return position;
+  }
+};
+
+template <class T, int Rank>
+struct map_array {
+  T* data;
+  int strides[Rank];
+
+  __device__ T* at(const map_position<Rank>& position) const {
+    int offset = 0;
+#  pragma unroll
+    for (int axis = 0; axis < Rank; ++axis) {
+      offset += static_cast<int>(position.along[axis]) * strides[axis];
+    }
+    return data + offset;
+  }
+
+  template <int Width>
+  __device__ auto load(const map_position<Rank>& position) const {
+    using loaded = pack<std::remove_const_t<T>, Width>;
+    if (Width > 1 && strides[0] != 0) return *reinterpret_cast<const loaded*>(at(position));
+    loaded repeated;
+    const auto value = *at(position);
+#  pragma unroll
+    for (int i = 0; i < Width; ++i) repeated.values[i] = value;
+    return repeated;
+  }
+};
+
+/// A thread's share of one input.
+template <class T, int Width, int Unroll>
+struct map_fragment {
+  pack<T, Width> packs[Unroll];
+};
+
+/// Loads `Unroll` packs of each input, a block apart, and only then computes and stores them.
+template <int Width, int Unroll, int Rank, class F, class Out, class... Inputs>
+__device__ void map_packs(unsigned first, const map_space<Rank>& space, const F& f,
+                          const map_array<Out, Rank>& out,
+                          const map_array<const Inputs, Rank>&... inputs) {
+  [&](map_fragment<Inputs, Width, Unroll>... fragments) {
+    map_position<Rank> positions[Unroll];
+#  pragma unroll
+    for (int u = 0; u < Unroll; ++u) {
+      // Past the end a thread reloads its first pack, which keeps branches from between the loads.
+      const unsigned index = first + u * map_tuning::block_size;
+      positions[u] = space.template locate<Width>(index < space.packs ? index : first);
+      ((fragments.packs[u] = inputs.template load<Width>(positions[u])), ...);
+    }
+#  pragma unroll
+    for (int u = 0; u < Unroll; ++u) {
+      if (first + u * map_tuning::block_size >= space.packs) return;
+      pack<Out, Width> results;
+#  pragma unroll
+      for (int i = 0; i < Width; ++i) {
+        results.values[i] = convert<Out>(f(fragments.packs[u].values[i]...));
+      }
+      *reinterpret_cast<pack<Out, Width>*>(out.at(positions[u])) = results;
+    }
+  }(map_fragment<Inputs, Width, Unroll>()...);
+}
+
+template <int Width, int Rank, class F, class Out, class... Inputs>
+__global__ void __launch_bounds__(map_tuning::block_size)
+    map_kernel(map_space<Rank> space, F f, map_array<Out, Rank> out,
+               map_array<const Inputs, Rank>... inputs) {
+  constexpr int unroll = map_tuning::unroll<Width, Inputs...>;
+  const unsigned first = blockIdx.x * (map_tuning::block_size * unroll) + threadIdx.x;
+  await_previous_kernel();
+  if (first < space.packs) map_packs<Width, unroll>(first, space, f, out, inputs...);
+
+  if (Width > 1 && first < space.tail) {
+    const map_position<Rank> position{{space.packs * Width + first}};
+    *out.at(position) = convert<Out>(f(*inputs.at(position)...));
+  }
+}
+
+template <class T, int Rank>
+map_array<T, Rank> to_map_array(const map_operand& operand) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): plans hold addresses of any type.
+  map_array<T, Rank> array{reinterpret_cast<T*>(operand.address), {}};
+  for (std::size_t axis = 0; axis < Rank; ++axis) {
+    array.strides[axis] = static_cast<int>(operand.strides[axis]);
+  }
+  return array;
+}
+
+/// `plan` must fit 31 bits, have at most `Rank` axes, and allow packs of `Width`.
+template <int Width, int Rank, class Out, class... Inputs, class F, std::size_t... Is>
+void launch_map(const operation& op, const map_plan<sizeof...(Inputs) + 1>& plan, const F& f,
+                std::index_sequence<Is...> /*inputs*/) {
+  const auto size = static_cast<unsigned>(plan.size());
+  map_space<Rank> space{size / Width, size % Width, static_cast<int>(plan.rank), {}};
+  for (std::size_t axis = 0; axis + 1 < plan.rank && axis < Rank; ++axis) {
+    space.extents[axis] = divisor(static_cast<unsigned>(plan.extents[axis]) / (axis ? 1 : Width));
+  }
+  constexpr unsigned per_block = map_tuning::block_size * map_tuning::unroll<Width, Inputs...>;
+  raw_launch(op, map_kernel<Width, Rank, F, Out, Inputs...>,
+             {.grid = std::max(ceil_div(space.packs, per_block), 1U),
+              .block = map_tuning::block_size,
+              .mode = TUNE_PDL ? launch_mode::early_start : launch_mode::ordinary},
+             space, f, to_map_array<Out, Rank>(plan.operands[0]),
+             to_map_array<const Inputs, Rank>(plan.operands[Is + 1])...);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

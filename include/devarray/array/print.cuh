@@ -1,0 +1,118 @@
+#pragma once
+
+#include <devarray/array/device_array.cuh>
+#include <devarray/array/format.cuh>
+
+#include <iosfwd>
+
+namespace devarray::inline DEVARRAY_ABI {
+namespace detail {
+
+// NumPy's default print options.
+inline constexpr index_t print_threshold = 1000;
+inline constexpr index_t edge_items = 3;
+inline constexpr std::size_t line_width = 75;
+
+struct printed_axis {
+  index_t shown;
+  bool elided;  ///< Only the first and last `edge_items` are shown.
+};
+
+/// Writes the block at `depth`, taking its elements from `next`.
+inline void print_block(std::string& out, const printed_axis* axes, std::size_t depth,
+                        std::size_t rank, const std::string*& next) {
+  const std::size_t below = rank - depth - 1;
+  const std::string indent(depth + 1, ' ');
+  bool first = true;
+  const auto separate = [&](std::size_t word_size) {
+    if (std::exchange(first, false)) return;
+    const std::size_t column = out.size() - (out.rfind('\n') + 1);
+    if (below == 0 && column + 1 + word_size <= line_width - rank) {
+      out += ' ';
+    } else {
+      out.erase(out.find_last_not_of(' ') + 1);
+      out += std::string(std::max<std::size_t>(below, 1), '\n') + indent;
+    }
+  };
+
+  out += '[';
+  for (index_t i = 0; i < axes[depth].shown; ++i) {
+    if (axes[depth].elided && i == edge_items) {
+      separate(3);
+      out += "...";
+    }
+    separate(next->size());
+    if (below == 0) {
+      out += *next++;
+    } else {
+      print_block(out, axes, depth + 1, rank, next);
+    }
+  }
+  out += ']';
+}
+
+/// Downloads the corners that are shown, and nothing between them.
+template <class T, int N>
+host_array<T> fetch_corners(const handle<T, N>& array, const std::array<printed_axis, N>& axes) {
+  shape<N> shown;
+  unsigned elided = 0;
+  for (int axis = 0; const printed_axis& printed : axes) {
+    if (printed.elided) elided |= 1U << axis;
+    shown[axis++] = printed.shown;
+  }
+
+  host_array<T> values(shown.size());
+  for (unsigned far_ends = 0; far_ends <= elided; ++far_ends) {
+    if ((far_ends & ~elided) != 0) continue;
+    layout<N> corner = array.layout;
+    indices<N> origin;
+    for (int axis = 0; axis < N; ++axis) {
+      if ((far_ends >> axis & 1U) != 0) {
+        corner.offset += (corner.extents[axis] - edge_items) * corner.strides[axis];
+        origin[axis] = edge_items;
+      }
+      if ((elided >> axis & 1U) != 0) corner.extents[axis] = edge_items;
+    }
+    host_array<T> part(corner.extents.size());
+    download(array.with(corner), part.data(), {});
+    for (index_t i = 0; i < part.size(); ++i) {
+      values[c_offset(origin, shown) + c_offset(unravel(i, corner.extents), shown)] = part[i];
+    }
+  }
+  return values;
+}
+
+template <number T, int N>
+std::string array_text(const handle<T, N>& array) {
+  if (array.size() == 0) return "[]";
+  std::array<printed_axis, N> axes{};
+  for (int axis = 0; printed_axis& printed : axes) {
+    const index_t extent = array.layout.extents[axis++];
+    printed.elided = array.size() > print_threshold && extent > 2 * edge_items;
+    printed.shown = printed.elided ? 2 * edge_items : extent;
+  }
+  const words texts = format_elements(fetch_corners<T, N>(array, axes));
+
+  std::string out;
+  if constexpr (N == 0) {
+    out = texts[0].substr(texts[0].find_first_not_of(' '));
+    if (out.back() == '.') out += '0';
+  } else {
+    const std::string* next = texts.data();
+    print_block(out, axes.data(), 0, N, next);
+  }
+  return out;
+}
+
+}  // namespace detail
+
+/// Prints as NumPy does, with "..." in arrays of over 1,000 elements. It waits, and fetches only
+/// what it shows.
+template <class Traits, class T, int N>
+  requires detail::number<std::remove_const_t<T>>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& os,
+                                             const device_array<T, N>& array) {
+  return os << detail::array_text(detail::access::of(array));
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI

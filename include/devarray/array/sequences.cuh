@@ -1,0 +1,100 @@
+// Evenly spaced values.
+#pragma once
+
+#include <devarray/array/device_array.cuh>
+#include <devarray/kernel/thread.cuh>
+
+#include <cmath>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI {
+namespace detail {
+
+/// `start + i * step`, ending exactly on `last`. Integers step in unsigned arithmetic, which wraps.
+template <class T, class Step>
+struct progression {
+  Step start;
+  Step step;
+  index_t last_index;
+  Step last;
+
+  __device__ T operator()(index_t i) const {
+    if constexpr (std::integral<Step>) {
+      return convert<T>(start + static_cast<Step>(i) * step);
+    } else {
+      // Rounded twice, as NumPy does, so that the values are the same to the bit.
+      const double value = i == last_index ? last : start + __dmul_rn(static_cast<double>(i), step);
+      return convert<T>(std::integral<T> ? std::floor(value) : value);
+    }
+  }
+};
+
+template <class T, class Step>
+__global__ void progression_kernel(view<T> out, progression<T, Step> values) {
+  for (const index_t i : grid_stride(out.size())) out[i] = values(i);
+}
+
+template <class T, class Step>
+device_array<T> make_progression(index_t count, const progression<T, Step>& values,
+                                 const call_site& where) {
+  device_array<T> out(count, where);
+  if (count == 0) return out;
+  operation op(where);
+  raw_launch(op, progression_kernel<T, Step>, grid_stride_config(op.context(), count),
+             {access::of(out).use(op, access_mode::write), count}, values);
+  return out;
+}
+
+}  // namespace detail
+
+/// From `start` up to, but not including, `stop`. Throws `shape_error` for a step of 0 or a NaN.
+template <detail::real_number T, detail::real_number Start, detail::real_number Stop,
+          detail::real_number Step = int>
+[[nodiscard]] device_array<T> arange(
+    Start start, Stop stop, Step step = 1,
+    const detail::call_site& where = detail::call_site::current()) {
+  const auto real = [](auto value) { return detail::convert<double>(value); };
+  const double steps = std::ceil((real(stop) - real(start)) / real(step));
+  if (!std::isfinite(steps) || steps > 0x1p62) {
+    throw shape_error(
+        detail::concat("arange can't count from ", real(start), " to ", real(stop), " in steps of ",
+                       real(step)),
+        where);
+  }
+  if constexpr (std::integral<T>) {
+    static_assert(std::integral<Start> && std::integral<Stop> && std::integral<Step>,
+                  "an integer arange takes integer arguments");
+    // Exact even past 2^53, where `steps` isn't.
+    using word = std::uint64_t;
+    const bool up = step > 0;
+    const bool any = up ? std::cmp_less(+start, +stop) : std::cmp_less(+stop, +start);
+    const word distance = up ? word(stop) - word(start) : word(start) - word(stop);
+    const word count = any ? detail::ceil_div(distance, up ? word(step) : -word(step)) : 0;
+    return detail::make_progression<T, word>(index_t(count), {word(start), word(step), -1, 0},
+                                             where);
+  } else {
+    return detail::make_progression<T, double>(static_cast<index_t>(std::max(steps, 0.0)),
+                                               {real(start), real(step), -1, 0}, where);
+  }
+}
+
+template <detail::real_number T, detail::real_number Stop>
+[[nodiscard]] device_array<T> arange(
+    Stop stop, const detail::call_site& where = detail::call_site::current()) {
+  return arange<T>(0, stop, 1, where);
+}
+
+/// `count` values from `start` to `stop`, both included.
+template <detail::real_number T>
+[[nodiscard]] device_array<T> linspace(
+    double start, double stop, detail::any_index count = 50,
+    const detail::call_site& where = detail::call_site::current()) {
+  const index_t last = count.value > 1 ? count.value - 1 : -1;
+  const double step = last > 0 ? (stop - start) / static_cast<double>(last) : 0;
+  return detail::make_progression<T, double>(count.value, {start, step, last, stop}, where);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI
+
+#endif

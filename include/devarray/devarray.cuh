@@ -1,0 +1,19 @@
+// The core of devarray: arrays, launches and ufuncs. A plain .cpp file can include it to hold,
+// allocate, slice and pass arrays; transfers and kernels need a .cu file.
+#pragma once
+
+#include <devarray/array/create.cuh>
+#include <devarray/array/device_array.cuh>
+#include <devarray/array/print.cuh>
+#include <devarray/array/sequences.cuh>
+#include <devarray/array/wrap.cuh>
+#include <devarray/kernel/atomic.cuh>
+#include <devarray/kernel/shared.cuh>
+#include <devarray/kernel/thread.cuh>
+#include <devarray/launch/for_each.cuh>
+#include <devarray/launch/launch.cuh>
+#include <devarray/runtime/timing.cuh>
+#include <devarray/ufunc/maths.cuh>
+#include <devarray/ufunc/operators.cuh>
+#include <devarray/ufunc/select.cuh>
+#include <devarray/ufunc/vectorize.cuh>

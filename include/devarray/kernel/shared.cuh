@@ -1,0 +1,65 @@
+#pragma once
+
+#include <devarray/kernel/view.cuh>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI {
+
+/// A block's scratch array, uninitialised: `__shared__ da::shared_array<float, 16, 16> tile;`.
+/// A checked build checks its bounds, and that `__shared__` is there.
+template <class T, int... Extents>
+  requires(sizeof...(Extents) > 0 && ((Extents > 0) && ...))
+class shared_array {
+  static constexpr int axes = sizeof...(Extents);
+
+ public:
+  DEVARRAY_HOST_DEVICE static constexpr index_t size() { return (Extents * ...); }
+  DEVARRAY_HOST_DEVICE static constexpr devarray::shape<axes> shape() { return {Extents...}; }
+
+  __device__ T* data() {
+#  if defined(DEVARRAY_SIMULATOR)
+    if (!__isShared(this)) detail::raise_fault({detail::fault_kind::not_in_shared_memory, 0, {}, {}});
+#  endif
+    return elements_;
+  }
+
+  __device__ devarray::view<T, axes> view() { return {data(), shape()}; }
+
+  template <detail::integer... Ints>
+    requires(sizeof...(Ints) == axes)
+  __device__ T& operator()(Ints... position) {
+    detail::check_bounds(indices<axes>(position...), shape());
+    int offset = 0;  // Shared memory is small, and 32-bit arithmetic is half the instructions.
+    ((offset = offset * Extents + static_cast<int>(position)), ...);
+    return data()[offset];
+  }
+
+  template <detail::integer Int>
+    requires(axes == 1)
+  __device__ T& operator[](Int i) {
+    return (*this)(i);
+  }
+
+ private:
+  alignas(alignof(T) > 16 ? alignof(T) : 16) T elements_[(Extents * ...)];
+};
+
+/// The launch's `shared_bytes`, as many whole `T`s as fit. It is aligned to 16 bytes.
+template <class T>
+  requires(alignof(T) <= 16)
+__device__ view<T> dynamic_shared() {
+#  if defined(DEVARRAY_SIMULATOR)
+  const auto memory = simulator::running_block().shared_memory();
+  return {reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)};
+#  else
+  extern __shared__ __align__(16) unsigned char devarray_dynamic_shared[];
+  unsigned bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  return {reinterpret_cast<T*>(devarray_dynamic_shared), bytes / sizeof(T)};
+#  endif
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI
+
+#endif

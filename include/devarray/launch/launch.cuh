@@ -1,0 +1,40 @@
+#pragma once
+
+#include <devarray/launch/argument.cuh>
+#include <devarray/launch/resolve.cuh>
+
+namespace devarray::inline DEVARRAY_ABI {
+namespace detail {
+
+template <class Config, class... Params, class... Args>
+void checked_launch(void (*kernel)(Params...), const Config& config, const launch_config& settings,
+                    Args&... arguments) {
+  if constexpr (all_suit(type_list<Params...>(), type_list<Args&...>())) {
+    operation op(settings.where, settings.stream);
+    const raw_config raw = config_resolver(op, address_of(kernel)).resolve(config);
+    if (raw.grid.x == 0 || raw.grid.y == 0 || raw.grid.z == 0) return;
+    [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+      raw_launch(op, kernel, raw, to_parameter<Params>(op, Is + 1, arguments)...);
+    }(std::index_sequence_for<Args...>());
+    (copy_back(arguments, settings.where), ...);
+  }
+}
+
+}  // namespace detail
+
+/// Queues `kernel`, converting each array to the parameter it meets. It doesn't wait.
+///
+/// Throws `launch_error`, before anything runs, for a configuration that the device can't run, a
+/// strided array for a contiguous parameter, an integer that doesn't fit, or an array on another
+/// device.
+template <class... Params, class... Args>
+void launch(void (*kernel)(Params...), const launch_config& config, Args&&... arguments) {
+  detail::checked_launch(kernel, config, config, arguments...);
+}
+
+template <class... Params, class... Args>
+void launch(void (*kernel)(Params...), const fitted_config& config, Args&&... arguments) {
+  detail::checked_launch(kernel, config, config.wanted().config, arguments...);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI

@@ -1,0 +1,56 @@
+// Reads a .npy file's elements into C order and the host's byte order.
+#pragma once
+
+#include <devarray/array/host_array.cuh>
+#include <devarray/npy/header.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+template <class T>
+void swap_bytes(host_array<T>& values) {
+  constexpr std::size_t word = complex_number<T> ? sizeof(T) / 2 : sizeof(T);
+  auto* const end = reinterpret_cast<std::byte*>(values.end());
+  for (auto* at = reinterpret_cast<std::byte*>(values.begin()); at != end; at += word) {
+    std::reverse(at, at + word);
+  }
+}
+
+/// On the host, since the rank is known only at run time.
+template <class T>
+host_array<T> fortran_to_c_order(const host_array<T>& values, const std::vector<index_t>& extents) {
+  std::vector<index_t> strides(extents.size(), 1);
+  for (std::size_t axis = 1; axis < extents.size(); ++axis) {
+    strides[axis] = strides[axis - 1] * extents[axis - 1];
+  }
+  host_array<T> reordered(values.size());
+  std::vector<index_t> position(extents.size(), 0);
+  index_t source = 0;
+  for (T& value : reordered) {
+    value = values[source];
+    for (std::size_t axis = extents.size(); axis-- > 0;) {
+      source += strides[axis];
+      if (++position[axis] < extents[axis]) break;
+      source -= std::exchange(position[axis], 0) * strides[axis];
+    }
+  }
+  return reordered;
+}
+
+template <npy_element T>
+host_array<T> read_npy_elements(file& in, const npy_header& header) {
+  if (!header.holds<T>()) {
+    in.fail("it holds ", header.dtype, ", not ", dtype_name(npy_kind<T>, sizeof(T)),
+            ": load it as that, and convert with astype");
+  }
+  host_array<T> values(header.size());
+  if (!in.read(values.data(), static_cast<std::size_t>(values.size()) * sizeof(T))) {
+    in.fail("it shrank while it was being read");
+  }
+  if constexpr (std::same_as<T, bool>) {  // NumPy takes any byte but 0 as true. C++ takes only 1.
+    for (bool& value : values) value = reinterpret_cast<const unsigned char&>(value) != 0;
+  }
+  if (header.big_endian) swap_bytes(values);
+  return header.fortran_order ? fortran_to_c_order(values, header.shape) : std::move(values);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,99 @@
+// Files that throw `io_error` with their path and the system's reason.
+#pragma once
+
+#include <devarray/runtime/error.cuh>
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <system_error>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+class file {
+ public:
+  /// `name` is what messages call it.
+  file(const std::filesystem::path& path, const char* mode, std::string name, const call_site& where)
+      : name_(std::move(name)), where_(where), stream_(std::fopen(path.c_str(), mode), std::fclose) {
+    if (!stream_) fail_with_errno("can't open it");
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Parts&... parts) const {
+    throw io_error(concat(name_, ": ", parts...), where_);
+  }
+
+  [[noreturn]] void fail_with_errno(const char* action) const {
+    fail(action, ": ", std::generic_category().message(errno));
+  }
+
+  /// False if the file ends first.
+  [[nodiscard]] bool read(void* to, std::size_t bytes) {
+    if (bytes == 0 || std::fread(to, 1, bytes, stream_.get()) == bytes) return true;
+    if (std::ferror(stream_.get()) != 0) fail_with_errno("can't read it");
+    return false;
+  }
+
+  [[nodiscard]] std::size_t bytes_left() {
+    const auto here = ftello(stream_.get());
+    if (here < 0 || fseeko(stream_.get(), 0, SEEK_END) != 0) fail_with_errno("can't find its size");
+    const auto end = ftello(stream_.get());
+    if (fseeko(stream_.get(), here, SEEK_SET) != 0) fail_with_errno("can't read it");
+    return static_cast<std::size_t>(end - here);
+  }
+
+  void write(const void* from, std::size_t bytes) {
+    if (bytes > 0 && std::fwrite(from, 1, bytes, stream_.get()) != bytes) {
+      fail_with_errno("can't write it");
+    }
+  }
+
+  /// Returns once the data is on the disk, where there is one behind the file.
+  void flush() {
+    if (std::fflush(stream_.get()) != 0 || (fsync(fileno(stream_.get())) != 0 && errno != EINVAL)) {
+      fail_with_errno("can't write it");
+    }
+  }
+
+ private:
+  std::string name_;
+  call_site where_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+};
+
+/// Calls `write(file&)` on a temporary file and renames that over `path`, so that a failure leaves
+/// the old file. It follows a link, and keeps the old file's permissions.
+template <std::invocable<file&> Write>
+void replace_file(const std::filesystem::path& path, const Write& write, const call_site& where) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const fs::file_status old = fs::status(path, ignored);
+  if (fs::exists(old) && !fs::is_regular_file(old)) {  // A pipe or a device can't be replaced.
+    file direct(path, "wb", path.string(), where);
+    write(direct);
+    return direct.flush();
+  }
+
+  static std::atomic<unsigned> count = 0;
+  const fs::path target = fs::exists(old) ? fs::canonical(path, ignored) : path;
+  const fs::path temporary = target.parent_path() / concat(".devarray-", getpid(), "-", count++);
+  file out(temporary, "wbx", path.string(), where);
+  try {
+    if (fs::exists(old)) {
+      if (::access(target.c_str(), W_OK) != 0) out.fail_with_errno("can't write it");
+      fs::permissions(temporary, old.permissions(), ignored);
+    }
+    write(out);
+    out.flush();
+    if (std::rename(temporary.c_str(), target.c_str()) != 0) out.fail_with_errno("can't replace it");
+  } catch (...) {
+    fs::remove(temporary, ignored);
+    throw;
+  }
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

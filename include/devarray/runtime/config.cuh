@@ -1,0 +1,60 @@
+// Build modes, and the one seam between the two back ends.
+#pragma once
+
+#include <cstdint>
+
+#if defined(DEVARRAY_SIMULATOR)
+#  include <devarray/simulator/simulator.cuh>
+#  ifndef DEVARRAY_CHECKED
+#    define DEVARRAY_CHECKED 1
+#  endif
+#  define DEVARRAY_ABI simulated
+#elif defined(DEVARRAY_CHECKED)
+#  include <cuda_runtime.h>
+#  define DEVARRAY_ABI checked
+#else
+#  include <cuda_runtime.h>
+#  define DEVARRAY_ABI normal
+#endif
+
+// Undefined in a plain .cpp file, which can hold arrays but not run kernels.
+#if defined(__CUDACC__) || defined(DEVARRAY_SIMULATOR)
+#  define DEVARRAY_HAS_KERNELS 1
+#endif
+
+#define DEVARRAY_HOST_DEVICE __host__ __device__
+
+/// Marks a lambda for `for_each` or `vectorize`. nvcc needs `--extended-lambda` for it.
+#define DEVARRAY_LAMBDA __host__ __device__
+
+// Keeps a function's statics unique across shared libraries built with hidden visibility.
+#define DEVARRAY_ONE_PER_PROCESS __attribute__((visibility("default")))
+
+namespace devarray::inline DEVARRAY_ABI {
+
+/// Every size, index and stride. Strides count elements.
+using index_t = std::int64_t;
+
+/// True where kernels run on the CPU.
+#if defined(DEVARRAY_SIMULATOR)
+inline constexpr bool is_simulated = true;
+#else
+inline constexpr bool is_simulated = false;
+#endif
+
+namespace detail {
+
+inline constexpr int max_rank = 8;
+inline constexpr int warp_size = 32;
+
+/// A `false` that a `static_assert` evaluates only when its template is instantiated.
+template <class...>
+inline constexpr bool never = false;
+
+template <class Int>
+DEVARRAY_HOST_DEVICE constexpr Int ceil_div(Int numerator, Int denominator) {
+  return numerator / denominator + (numerator % denominator != 0 ? 1 : 0);
+}
+
+}  // namespace detail
+}  // namespace devarray::inline DEVARRAY_ABI

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <devarray/runtime/context.cuh>
+
+#include <map>
+#include <mutex>
+
+namespace devarray::inline DEVARRAY_ABI {
+
+/// What a kernel needs on the current device. The simulator has no registers, and reports zeros.
+struct kernel_attributes {
+  int registers = 0;             ///< For each thread.
+  std::size_t shared_bytes = 0;  ///< Declared with `__shared__`, for each block.
+  std::size_t local_bytes = 0;   ///< Stack and spills, for each thread.
+  int max_block_size = 0;        ///< The most threads a block of it can have.
+};
+
+namespace detail {
+
+struct kernel_facts {
+  kernel_attributes attributes;
+  int ptx_version;  ///< The architecture that its source was compiled for, such as 90.
+};
+
+/// Asks the driver once for each kernel and device.
+inline const kernel_facts& facts_of(const void* kernel, int device, const call_site& where) {
+  using key = std::pair<const void*, int>;
+  static std::mutex mutex;
+  static auto& known = *new std::map<key, kernel_facts>;
+  const std::lock_guard lock(mutex);
+  if (const auto found = known.find({kernel, device}); found != known.end()) return found->second;
+
+  cudaFuncAttributes raw{};
+  check(cudaFuncGetAttributes(&raw, kernel), "loading the kernel", where);
+  const kernel_facts facts{
+      {raw.numRegs, raw.sharedSizeBytes, raw.localSizeBytes, raw.maxThreadsPerBlock},
+      raw.ptxVersion};
+  return known.emplace(key{kernel, device}, facts).first->second;
+}
+
+template <class... Params>
+const void* address_of(void (*kernel)(Params...)) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
+}  // namespace detail
+
+template <class... Params>
+kernel_attributes kernel_info(void (*kernel)(Params...),
+                              const detail::call_site& where = detail::call_site::current()) {
+  return detail::facts_of(detail::address_of(kernel), detail::current_device_id(where), where)
+      .attributes;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI
