@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.25)
+project(devarray VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Arrays, checked launches and fused ufuncs for CUDA C++")
+
+option(DEVARRAY_DEVELOP "Build the examples, tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(DEVARRAY_SIMULATOR "Build them for the CPU simulator" OFF)
+
+include(GNUInstallDirs)
+find_package(CUDAToolkit 13.0 REQUIRED GLOBAL)
+find_package(Threads REQUIRED GLOBAL)
+
+# The headers with no back end, which devarray_use_simulator builds on.
+add_library(devarray_headers INTERFACE)
+add_library(devarray::headers ALIAS devarray_headers)
+set_target_properties(devarray_headers PROPERTIES EXPORT_NAME headers)
+target_include_directories(devarray_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(devarray_headers INTERFACE cxx_std_20)
+target_link_libraries(devarray_headers INTERFACE Threads::Threads)
+
+add_library(devarray INTERFACE)
+add_library(devarray::devarray ALIAS devarray)
+target_link_libraries(devarray INTERFACE devarray::headers CUDA::cudart_static)
+target_compile_options(devarray INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
+
+include(cmake/devarray-functions.cmake)
+_devarray_require_cuda_20(devarray)
+include(cmake/install.cmake)
+
+if(DEVARRAY_DEVELOP)
+  include(cmake/develop.cmake)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+  if(NOT DEVARRAY_SIMULATOR)
+    add_subdirectory(benchmarks)
+  endif()
+endif()

@@ -1,0 +1,29 @@
+# What the examples and tests need: from the system where present, else a pinned release.
+include(FetchContent)
+list(APPEND CMAKE_PREFIX_PATH ${PROJECT_SOURCE_DIR}/.deps/conda)  # Where ./dev puts what it fetches.
+
+FetchContent_Declare(Catch2 GIT_REPOSITORY https://github.com/catchorg/Catch2.git
+  GIT_TAG v3.8.0 GIT_SHALLOW ON SYSTEM FIND_PACKAGE_ARGS 3.4)
+FetchContent_Declare(CLI11 GIT_REPOSITORY https://github.com/CLIUtils/CLI11.git
+  GIT_TAG v2.4.2 GIT_SHALLOW ON SYSTEM FIND_PACKAGE_ARGS 2.1)
+FetchContent_MakeAvailable(Catch2 CLI11)
+
+find_package(PNG QUIET)
+if(NOT PNG_FOUND)
+  set(PNG_SHARED OFF CACHE BOOL "")
+  set(PNG_TESTS OFF CACHE BOOL "")
+  set(PNG_TOOLS OFF CACHE BOOL "")
+  set(SKIP_INSTALL_ALL ON)
+  FetchContent_Declare(libpng GIT_REPOSITORY https://github.com/pnggroup/libpng.git
+    GIT_TAG v1.6.50 GIT_SHALLOW ON SYSTEM)
+  FetchContent_MakeAvailable(libpng)
+  add_library(PNG::PNG ALIAS png_static)
+endif()
+
+if(DEVARRAY_SIMULATOR)
+  set(BOOST_INCLUDE_LIBRARIES context)
+  FetchContent_Declare(Boost SYSTEM
+    URL https://github.com/boostorg/boost/releases/download/boost-1.86.0/boost-1.86.0-cmake.tar.xz
+    FIND_PACKAGE_ARGS 1.71 CONFIG COMPONENTS context)
+  FetchContent_MakeAvailable(Boost)
+endif()

@@ -1,0 +1,11 @@
+if(TARGET devarray::devarray)
+  return()
+endif()
+
+include(CMakeFindDependencyMacro)
+find_dependency(CUDAToolkit 13.0)
+find_dependency(Threads)
+
+include("${CMAKE_CURRENT_LIST_DIR}/devarray-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/devarray-functions.cmake")
+_devarray_require_cuda_20(devarray::devarray)

@@ -1,0 +1,50 @@
+# devarray_use_simulator(<target>)
+#
+# In place of linking devarray::devarray: builds the target's .cu files with the C++ compiler, to
+# run on the CPU. It needs the CUDA Toolkit's headers and Boost.Context, but no driver.
+function(devarray_use_simulator target)
+  if(NOT TARGET Boost::context)
+    find_package(Boost 1.71 CONFIG REQUIRED COMPONENTS context GLOBAL)
+  endif()
+  # Set directly, so that it suits either signature of the caller's target_link_libraries.
+  set_property(TARGET ${target} APPEND PROPERTY
+    LINK_LIBRARIES devarray::headers CUDA::toolkit Boost::context ${CMAKE_DL_LIBS})
+  target_include_directories(${target} SYSTEM PRIVATE
+    "$<JOIN:$<TARGET_PROPERTY:CUDA::toolkit,INTERFACE_INCLUDE_DIRECTORIES>,/cccl;>/cccl")
+  target_compile_definitions(${target} PRIVATE DEVARRAY_SIMULATOR)
+  # A fortified longjmp aborts on a fiber's stack.
+  target_compile_options(${target} PRIVATE -Wno-unknown-pragmas -U_FORTIFY_SOURCE
+    "SHELL:-include devarray/simulator/simulator.cuh")
+  # Deferred, to catch sources that are added later.
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL _devarray_wrap_sources [[${target}]])")
+endfunction()
+
+# A source's language is set for a whole directory, where another target may want the same file as
+# CUDA. So each .cu file is swapped for a .cpp file that includes it.
+function(_devarray_wrap_sources target)
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(directory ${target} SOURCE_DIR)
+  set(swapped "")
+  foreach(source IN LISTS sources)
+    if(source MATCHES "\\.cu$")
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${directory}" OUTPUT_VARIABLE original)
+      cmake_path(GET source STEM stem)
+      list(LENGTH swapped position)
+      set(source "${CMAKE_CURRENT_BINARY_DIR}/${target}.simulated/${position}_${stem}.cpp")
+      file(CONFIGURE OUTPUT "${source}" CONTENT "#include \"@original@\"\n" @ONLY)
+    endif()
+    list(APPEND swapped "${source}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES SOURCES "${swapped}")
+endfunction()
+
+# CMake before 3.25.2 doesn't know that nvcc has C++20. This is never exported: the consumer's
+# CMake decides.
+function(_devarray_require_cuda_20 target)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)
+    target_compile_options(${target} INTERFACE
+      $<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>)
+  else()
+    target_compile_features(${target} INTERFACE $<BUILD_INTERFACE:cuda_std_20>)
+  endif()
+endfunction()

@@ -1,0 +1,37 @@
+# How the project's own programs are built. A consumer sees none of this.
+option(DEVARRAY_WERROR "Treat warnings as errors" OFF)
+
+if(NOT DEVARRAY_SIMULATOR)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # "native" is an error on a machine with no GPU.
+    execute_process(COMMAND nvidia-smi -L OUTPUT_VARIABLE cards ERROR_QUIET)
+    if(cards MATCHES "^GPU ")
+      set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "")
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "")
+    endif()
+  endif()
+  if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+  endif()
+  enable_language(CUDA)
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Builds a target for the chosen back end, with the project's warnings.
+function(devarray_configure target)
+  if(DEVARRAY_SIMULATOR)
+    devarray_use_simulator(${target})
+  else()
+    target_link_libraries(${target} PRIVATE devarray::devarray)
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${DEVARRAY_WERROR})
+endfunction()

@@ -1,0 +1,67 @@
+# shellcheck shell=bash disable=SC2154
+# Installs what ./dev needs and the machine lacks. The caller sets $root.
+
+say() { echo "dev: $*" >&2; }
+die() { say "$@" && exit 1; }
+
+# Succeeds if it installed the packages. It never asks for a password.
+apt_install() {
+  local as_root=()
+  command -v apt-get >/dev/null || return 1
+  if [[ $EUID -ne 0 ]]; then
+    sudo -n true 2>/dev/null || return 1
+    as_root=(sudo)
+  fi
+  say "installing with apt: $*"
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+}
+
+conda_install() {
+  command -v micromamba >/dev/null || return 1
+  local verb=create
+  [[ -d $root/.deps/conda/conda-meta ]] && verb=install
+  say "installing with micromamba into .deps/conda: $*"
+  micromamba "$verb" --yes --quiet --prefix "$root/.deps/conda" --override-channels -c conda-forge "$@"
+}
+
+has_header() {
+  "${CXX:-c++}" -E -x c++ -I "$root/.deps/conda/include" - <<<"#if !__has_include(<$1>)
+#error
+#endif" &>/dev/null
+}
+
+# need HEADER APT_PACKAGE CONDA_ARGS...
+need() {
+  has_header "$1" && return
+  apt_install "$2" && has_header "$1" && return
+  conda_install "${@:3}" || say "could not install $2: CMake will download and build it"
+}
+
+install_build_dependencies() {
+  command -v cmake >/dev/null || die "CMake 3.25 or later is needed"
+  [[ -f $root/build/$1/compile_commands.json ]] && return
+  # Debian 12's catch2 is version 2, and conda-forge's later builds don't link with g++ 12.
+  local catch=catch2/catch_test_macros.hpp
+  has_header $catch || conda_install --no-deps catch2=3.8.0 ||
+    need $catch libcatch2-dev --no-deps catch2=3.8.0
+  need CLI/CLI.hpp libcli11-dev --no-deps cli11
+  need png.h libpng-dev libpng zlib
+  [[ $1 != sim* ]] || need boost/context/fiber.hpp libboost-context-dev libboost-devel
+}
+
+install_lint_tools() {
+  local tool missing=()
+  for tool in clang-format-19 clang-tidy-19 shellcheck; do
+    command -v "$tool" >/dev/null || missing+=("$tool")
+  done
+  ((${#missing[@]} == 0)) || apt_install "${missing[@]}" || die "lint needs ${missing[*]}"
+  install_python_tools
+}
+
+install_python_tools() {
+  [[ -x $root/.deps/python/bin/mypy ]] && return
+  say "installing with pip into .deps/python: ruff, mypy, numpy"
+  python3 -m venv "$root/.deps/python"
+  "$root/.deps/python/bin/pip" install --quiet 'ruff==0.14.*' 'mypy==1.18.*' numpy
+}

@@ -1,0 +1,69 @@
+#include "command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <iostream>
+
+namespace examples {
+
+command_line::command_line(const std::string& description)
+    : app_(std::make_unique<CLI::App>(description)) {}
+
+command_line::~command_line() = default;
+
+void command_line::add_flag(const std::string& name, bool& value, const std::string& help) {
+  app_->add_flag(name, value, help);
+}
+
+void command_line::add_text(const std::string& name, std::string& value, const std::string& help,
+                            const std::vector<std::string>& choices) {
+  CLI::Option* option = app_->add_option(name, value, help)->capture_default_str();
+  if (!choices.empty()) option->check(CLI::IsMember(choices));
+}
+
+void command_line::add_count(const std::string& name, std::int64_t& value, const std::string& help,
+                             std::int64_t least) {
+  // CLI11's own conversion reads 010 as 8, and clamps what overflows.
+  const auto parse = [&value, name, least](const std::string& text) {
+    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (status != std::errc() || end != text.data() + text.size() || value < least) {
+      throw CLI::ValidationError(
+          name, "'" + text + "' isn't a whole number from " + std::to_string(least) + " to 2^63 - 1");
+    }
+  };
+  app_->add_option_function<std::string>(name, parse, help)
+      ->type_name("INT")
+      ->default_str(std::to_string(value));
+}
+
+void command_line::add_real(const std::string& name, double& value, const std::string& help) {
+  app_->add_option(name, value, help)->capture_default_str();
+}
+
+void command_line::excludes(const std::string& name, const std::string& other) {
+  app_->get_option(name)->excludes(app_->get_option(other));
+}
+
+void command_line::needs(const std::string& name, const std::string& other) {
+  app_->get_option(name)->needs(app_->get_option(other));
+}
+
+bool command_line::given(const std::string& name) const { return app_->count(name) > 0; }
+
+int command_line::run(int argc, char** argv, const std::function<void()>& program) {
+  try {
+    app_->parse(argc, argv);
+    program();
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app_->exit(error) == 0 ? 0 : 2;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: out of host memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+  }
+  return 1;
+}
+
+}  // namespace examples
