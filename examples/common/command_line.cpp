@@ -28,8 +28,8 @@ void command_line::add_count(const std::string& name, std::int64_t& value, const
   const auto parse = [&value, name, least](const std::string& text) {
     const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (status != std::errc() || end != text.data() + text.size() || value < least) {
-      throw CLI::ValidationError(
-          name, "'" + text + "' isn't a whole number from " + std::to_string(least) + " to 2^63 - 1");
+      throw CLI::ValidationError(name, "'" + text + "' isn't a whole number from " +
+                                           std::to_string(least) + " to 2^63 - 1");
     }
   };
   app_->add_option_function<std::string>(name, parse, help)

@@ -21,10 +21,10 @@ template <class Fn>
 void with_dtype(const devarray::npy_header& header, Fn fn) {
   [&]<class... Ts>(std::type_identity<std::tuple<Ts...>>) {
     ((header.holds<Ts>() ? fn(std::type_identity<Ts>()) : void()), ...);
-  }(std::type_identity<std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
-                                  std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t, __half,
-                                  float, double, cuda::std::complex<float>,
-                                  cuda::std::complex<double>>>());
+  }(std::type_identity<
+      std::tuple<bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
+                 std::uint16_t, std::uint32_t, std::uint64_t, __half, float, double,
+                 cuda::std::complex<float>, cuda::std::complex<double>>>());
 }
 
 /// "float32 (3, 4)"

@@ -93,7 +93,8 @@ void save_plot(const std::string& path, std::span<const float> values) {
 
   canvas plot;
   const auto rise = static_cast<long long>(tick_step(high - low));
-  for (long long value = std::llround(low) / rise * rise; value <= std::llround(high); value += rise) {
+  for (long long value = std::llround(low) / rise * rise; value <= std::llround(high);
+       value += rise) {
     const int y = y_of(static_cast<double>(value));
     plot.fill(left, y, right, y, grid_line);
     plot.write(value, left - 4, y - 4);

@@ -11,7 +11,9 @@ namespace da = devarray;
 template <int Rows, int Cols = Rows>
 struct tiling {
   __host__ __device__ static da::index_t down(da::index_t rows) { return (rows + Rows - 1) / Rows; }
-  __host__ __device__ static da::index_t across(da::index_t cols) { return (cols + Cols - 1) / Cols; }
+  __host__ __device__ static da::index_t across(da::index_t cols) {
+    return (cols + Cols - 1) / Cols;
+  }
 
   /// A thread for each element of each tile.
   static da::launch_config over(const da::shape<2>& matrix,

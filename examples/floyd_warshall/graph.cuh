@@ -36,7 +36,8 @@ inline da::host_array<int, 2> weight_matrix(const graph& edges) {
   std::fill(weights.begin(), weights.end(), unreachable<int>);
   for (std::size_t from = 0; from < edges.size(); ++from) {
     weights(from, from) = 0;
-    for (const auto [to, weight] : edges[from]) weights(from, to) = std::min(weights(from, to), weight);
+    for (const auto [to, weight] : edges[from])
+      weights(from, to) = std::min(weights(from, to), weight);
   }
   return weights;
 }

@@ -11,7 +11,8 @@ constexpr int edges_per_node = 4;
 void solve(da::index_t n) {
   std::printf("random directed graph: %lld nodes, %d edges from each, int32\n",
               static_cast<long long>(n), edges_per_node);
-  da::device_array<int, 2> distances({n, n});  // First, so that too large a graph is refused at once.
+  da::device_array<int, 2> distances(
+      {n, n});  // First, so that too large a graph is refused at once.
   const graph edges = random_graph(n, edges_per_node, 1);
   distances.copy_from_host(weight_matrix(edges));
 
@@ -25,7 +26,8 @@ void solve(da::index_t n) {
     const da::index_t source = sample * (n - 1) / std::max<da::index_t>(sources - 1, 1);
     const std::vector<int> row = distances[source].to_vector();
     const std::vector<int> expected = dijkstra(edges, source);
-    verify("row " + std::to_string(source), n, [&](da::index_t i) { return row[i] == expected[i]; });
+    verify("row " + std::to_string(source), n,
+           [&](da::index_t i) { return row[i] == expected[i]; });
   }
   std::printf("verified: the distances from %lld nodes equal Dijkstra's\n",
               static_cast<long long>(sources));

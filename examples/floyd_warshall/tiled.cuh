@@ -1,5 +1,5 @@
-// Blocked Floyd-Warshall. Each round takes paths through one tile's worth of nodes, in three phases:
-// the diagonal tile, then its row and column of tiles, then all the others.
+// Blocked Floyd-Warshall. Each round takes paths through one tile's worth of nodes, in three
+// phases: the diagonal tile, then its row and column of tiles, then all the others.
 #pragma once
 
 #include <devarray/devarray.cuh>
@@ -12,9 +12,9 @@ namespace da = devarray;
 
 /// The distance where there is no path. Two of them add up without overflow.
 template <class T>
-inline constexpr T unreachable = std::numeric_limits<T>::has_infinity
-                                     ? std::numeric_limits<T>::infinity()
-                                     : std::numeric_limits<T>::max() / 2;
+inline constexpr T unreachable =
+    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
+                                         : std::numeric_limits<T>::max() / 2;
 
 namespace classic {
 
@@ -36,8 +36,8 @@ __device__ void load(shared_tile<T>& to, const T* from) {
   to(threadIdx.y, threadIdx.x) = from != nullptr ? *from : T{unreachable<T>};
 }
 
-/// Relaxes `own`, which is also `to_k` or `from_k`, one node after another. Row and column `k` don't
-/// change in step `k`, and only changes are written, so one barrier a step is enough.
+/// Relaxes `own`, which is also `to_k` or `from_k`, one node after another. Row and column `k`
+/// don't change in step `k`, and only changes are written, so one barrier a step is enough.
 template <class T>
 __device__ void relax_in_place(shared_tile<T>& own, shared_tile<T>& to_k, shared_tile<T>& from_k) {
   for (int k = 0; k < tile; ++k) {

@@ -29,7 +29,8 @@ T reference_root(T x) {
   }
 }
 
-/// Real roots are correctly rounded, so they must be equal. Complex ones may differ in the last bits.
+/// Real roots are correctly rounded, so they must be equal. Complex ones may differ in the last
+/// bits.
 template <class T>
 bool matches(T root, T expected) {
   if constexpr (is_complex<T>) {

@@ -9,7 +9,8 @@ namespace devarray::inline DEVARRAY_ABI {
 
 /// Reads the header alone, and checks that the file is as long as it says.
 [[nodiscard]] inline npy_header npy_info(
-    const std::filesystem::path& path, const detail::call_site& where = detail::call_site::current()) {
+    const std::filesystem::path& path,
+    const detail::call_site& where = detail::call_site::current()) {
   detail::file in(path, "rb", path.string(), where);
   return detail::read_npy_header(in);
 }
@@ -17,7 +18,8 @@ namespace devarray::inline DEVARRAY_ABI {
 /// Loads a file of this element type and rank onto the current device, in C order.
 template <detail::npy_element T, int N = 1>
 [[nodiscard]] device_array<T, N> load_npy(
-    const std::filesystem::path& path, const detail::call_site& where = detail::call_site::current()) {
+    const std::filesystem::path& path,
+    const detail::call_site& where = detail::call_site::current()) {
   detail::file in(path, "rb", path.string(), where);
   const npy_header header = detail::read_npy_header(in);
   if (header.shape.size() != N) {
@@ -32,7 +34,8 @@ template <detail::npy_element T, int N = 1>
 /// Loads a file of any rank as one axis, in C order. `npy_info` gives its shape.
 template <detail::npy_element T>
 [[nodiscard]] device_array<T> load_npy_flat(
-    const std::filesystem::path& path, const detail::call_site& where = detail::call_site::current()) {
+    const std::filesystem::path& path,
+    const detail::call_site& where = detail::call_site::current()) {
   detail::file in(path, "rb", path.string(), where);
   return to_device(detail::read_npy_elements<T>(in, detail::read_npy_header(in)), where);
 }

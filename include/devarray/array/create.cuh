@@ -35,7 +35,8 @@ template <detail::host_range R>
 
 template <detail::element T>
 [[nodiscard]] device_array<T> to_device(
-    std::initializer_list<T> values, const detail::call_site& where = detail::call_site::current()) {
+    std::initializer_list<T> values,
+    const detail::call_site& where = detail::call_site::current()) {
   return to_device(values, values.size(), where);
 }
 

@@ -97,9 +97,7 @@ class device_array {
     return *this;
   }
 
-  device_array& operator=(const device_array& other) &
-    requires(!writable)
-  = default;
+  device_array& operator=(const device_array& other) & requires(!writable) = default;
 
   template <class Source>
     requires(!detail::array<Source> && !std::convertible_to<Source, device_array>)
@@ -264,9 +262,9 @@ class device_array {
       detail::require_implicit<typename std::remove_cvref_t<Source>::value_type, value_type>();
       detail::map(where, handle_, detail::identity_fn(), detail::access::of(source));
     } else {
-      static_assert(!detail::host_range<Source> ||
-                        std::same_as<std::remove_cvref_t<Source>, value_type>,
-                    "assign takes device data: for a host range, call copy_from_host");
+      static_assert(
+          !detail::host_range<Source> || std::same_as<std::remove_cvref_t<Source>, value_type>,
+          "assign takes device data: for a host range, call copy_from_host");
       detail::require_implicit<std::remove_cvref_t<Source>, value_type>();
       const detail::constant_fn<value_type> fill{detail::convert<value_type>(source)};
       detail::map(where, handle_, fill);

@@ -24,12 +24,13 @@ inline words right_aligned(words texts) {
 /// Rounds a double to the precision of the element type.
 using rounding = double (*)(double);
 
-/// `value` with the fewest digits after the point, up to NumPy's 8, that identify it.
-inline std::string shortest_text(double value, rounding round, bool scientific, bool plus) {
-  std::array<char, 32> buffer{};
+/// `value` with the fewest digits after the point, up to `most`, that identify it.
+inline std::string shortest_text(double value, rounding round, bool scientific, bool plus,
+                                 int most = 8) {
+  std::array<char, 48> buffer{};
   for (int digits = 0;; ++digits) {
     std::snprintf(buffer.data(), buffer.size(), scientific ? "%+#.*e" : "%+#.*f", digits, value);
-    if (digits == 8 || round(std::strtod(buffer.data(), nullptr)) == value) break;
+    if (digits == most || round(std::strtod(buffer.data(), nullptr)) == value) break;
   }
   std::string text = buffer.data() + (buffer[0] == '+' && !plus ? 1 : 0);
   std::replace(text.begin(), text.end(), ',', '.');  // Whatever the C locale says.
@@ -74,6 +75,17 @@ inline words format_floats(const std::vector<double>& values, rounding round, bo
 template <real_float T>
 double round_to(double value) {
   return convert<double>(convert<T>(value));
+}
+
+/// A rank-0 float prints in full, as Python's do.
+template <real_float T>
+std::string format_scalar(T element) {
+  const auto value = convert<double>(element);
+  if (!std::isfinite(value)) return format_floats({value}, round_to<T>, false)[0];
+  const bool scientific = value != 0 && (std::abs(value) < 1e-4 || std::abs(value) >= 1e16);
+  std::string text = shortest_text(value, round_to<T>, scientific, false, 21);
+  if (const auto bare = text.find(".e"); bare != std::string::npos) text.erase(bare, 1);
+  return text.back() == '.' ? text + '0' : text;
 }
 
 template <number T>

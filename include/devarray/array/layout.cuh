@@ -77,9 +77,8 @@ auto sliced(const layout<N>& from, [[maybe_unused]] const call_site& where,
     const index_t extent = from.extents[axis];
     if constexpr (integer<Selector>) {
       if (std::cmp_less(+chosen, -extent) || std::cmp_greater_equal(+chosen, extent)) {
-        throw index_error(concat("index ", chosen, " is outside axis ", axis, " of shape ",
-                                 from.extents),
-                          where);
+        throw index_error(
+            concat("index ", chosen, " is outside axis ", axis, " of shape ", from.extents), where);
       }
       const auto index = static_cast<index_t>(chosen);
       to.offset += (index < 0 ? index + extent : index) * from.strides[axis];
@@ -130,7 +129,8 @@ layout<N> flipped(layout<N> from, int axis) {
 template <int N, int M>
 shape<M> resolved_shape(const shape<N>& from, const shape<M>& wanted, const call_site& where) {
   shape<M> result = wanted;
-  const auto unknown = static_cast<int>(std::find(wanted.begin(), wanted.end(), -1) - wanted.begin());
+  const auto unknown =
+      static_cast<int>(std::find(wanted.begin(), wanted.end(), -1) - wanted.begin());
   if (unknown < M) result[unknown] = 1;
   const bool valid = std::none_of(result.begin(), result.end(), [](index_t n) { return n < 0; });
   const auto known = valid ? static_cast<index_t>(checked_bytes(result, 1, where)) : 0;

@@ -133,6 +133,9 @@ __global__ void __launch_bounds__(map_tuning::block_size)
   constexpr int unroll = map_tuning::unroll<Width, Inputs...>;
   const unsigned first = blockIdx.x * (map_tuning::block_size * unroll) + threadIdx.x;
   await_previous_kernel();
+#  if TUNE_PDL == 2 && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#  endif
   if (first < space.packs) map_packs<Width, unroll>(first, space, f, out, inputs...);
 
   if (Width > 1 && first < space.tail) {

@@ -12,13 +12,13 @@ namespace devarray::inline DEVARRAY_ABI::detail::map_tuning {
 inline constexpr int max_access_bytes = 16;
 
 #ifndef TUNE_BLOCK
-#define TUNE_BLOCK 256
+#  define TUNE_BLOCK 256
 #endif
 #ifndef TUNE_BYTES
-#define TUNE_BYTES 32
+#  define TUNE_BYTES 32
 #endif
 #ifndef TUNE_PDL
-#define TUNE_PDL 1
+#  define TUNE_PDL 1
 #endif
 inline constexpr unsigned block_size = TUNE_BLOCK;
 
@@ -27,9 +27,10 @@ inline constexpr std::size_t bytes_in_flight = TUNE_BYTES;
 
 /// Elements in one access: as many as make the widest type's access 16 bytes.
 template <class... Ts>
-inline constexpr int pack_width = ((max_access_bytes % sizeof(Ts) == 0) && ...)
-                                      ? max_access_bytes / static_cast<int>(std::max({sizeof(Ts)...}))
-                                      : 1;
+inline constexpr int pack_width =
+    ((max_access_bytes % sizeof(Ts) == 0) && ...)
+        ? max_access_bytes / static_cast<int>(std::max({sizeof(Ts)...}))
+        : 1;
 
 /// Packs for each thread. Past 8, the registers cost more than the loads gain.
 template <int Width, class... Inputs>

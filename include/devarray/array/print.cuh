@@ -19,8 +19,9 @@ struct printed_axis {
 };
 
 /// Writes the block at `depth`, taking its elements from `next`.
-inline void print_block(std::string& out, const printed_axis* axes, std::size_t depth,
-                        std::size_t rank, const std::string*& next) {
+inline void print_block(std::string& out, const std::vector<printed_axis>& axes, std::size_t depth,
+                        const std::string*& next) {
+  const std::size_t rank = axes.size();
   const std::size_t below = rank - depth - 1;
   const std::string indent(depth + 1, ' ');
   bool first = true;
@@ -45,7 +46,7 @@ inline void print_block(std::string& out, const printed_axis* axes, std::size_t 
     if (below == 0) {
       out += *next++;
     } else {
-      print_block(out, axes, depth + 1, rank, next);
+      print_block(out, axes, depth + 1, next);
     }
   }
   out += ']';
@@ -53,7 +54,7 @@ inline void print_block(std::string& out, const printed_axis* axes, std::size_t 
 
 /// Downloads the corners that are shown, and nothing between them.
 template <class T, int N>
-host_array<T> fetch_corners(const handle<T, N>& array, const std::array<printed_axis, N>& axes) {
+host_array<T> fetch_corners(const handle<T, N>& array, const std::vector<printed_axis>& axes) {
   shape<N> shown;
   unsigned elided = 0;
   for (int axis = 0; const printed_axis& printed : axes) {
@@ -85,23 +86,26 @@ host_array<T> fetch_corners(const handle<T, N>& array, const std::array<printed_
 template <number T, int N>
 std::string array_text(const handle<T, N>& array) {
   if (array.size() == 0) return "[]";
-  std::array<printed_axis, N> axes{};
-  for (int axis = 0; printed_axis& printed : axes) {
+  std::vector<printed_axis> axes(N);
+  for (int axis = 0; printed_axis & printed : axes) {
     const index_t extent = array.layout.extents[axis++];
     printed.elided = array.size() > print_threshold && extent > 2 * edge_items;
     printed.shown = printed.elided ? 2 * edge_items : extent;
   }
-  const words texts = format_elements(fetch_corners<T, N>(array, axes));
+  const host_array<T> shown = fetch_corners<T, N>(array, axes);
 
-  std::string out;
-  if constexpr (N == 0) {
-    out = texts[0].substr(texts[0].find_first_not_of(' '));
-    if (out.back() == '.') out += '0';
+  if constexpr (N == 0 && real_float<T>) {
+    return format_scalar(shown[0]);
+  } else if constexpr (N == 0) {
+    const std::string text = format_elements(shown)[0];
+    return text.substr(text.find_first_not_of(' '));
   } else {
+    const words texts = format_elements(shown);
     const std::string* next = texts.data();
-    print_block(out, axes.data(), 0, N, next);
+    std::string out;
+    print_block(out, axes, 0, next);
+    return out;
   }
-  return out;
 }
 
 }  // namespace detail

@@ -57,10 +57,9 @@ template <detail::real_number T, detail::real_number Start, detail::real_number 
   const auto real = [](auto value) { return detail::convert<double>(value); };
   const double steps = std::ceil((real(stop) - real(start)) / real(step));
   if (!std::isfinite(steps) || steps > 0x1p62) {
-    throw shape_error(
-        detail::concat("arange can't count from ", real(start), " to ", real(stop), " in steps of ",
-                       real(step)),
-        where);
+    throw shape_error(detail::concat("arange can't count from ", real(start), " to ", real(stop),
+                                     " in steps of ", real(step)),
+                      where);
   }
   if constexpr (std::integral<T>) {
     static_assert(std::integral<Start> && std::integral<Stop> && std::integral<Step>,
@@ -74,8 +73,9 @@ template <detail::real_number T, detail::real_number Start, detail::real_number 
     return detail::make_progression<T, word>(index_t(count), {word(start), word(step), -1, 0},
                                              where);
   } else {
+    const double spacing = (real(start) + real(step)) - real(start);  // NumPy's rounding.
     return detail::make_progression<T, double>(static_cast<index_t>(std::max(steps, 0.0)),
-                                               {real(start), real(step), -1, 0}, where);
+                                               {real(start), spacing, -1, 0}, where);
   }
 }
 

@@ -15,8 +15,9 @@ inline int device_of(const void* pointer, const call_site& where) {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, pointer), "looking up a pointer", where);
   if (attributes.type == cudaMemoryTypeUnregistered) {
-    throw error("wrap needs device memory, not a null or host pointer: to_device copies from the host",
-                where);
+    throw error(
+        "wrap needs device memory, not a null or host pointer: to_device copies from the host",
+        where);
   }
   return attributes.type == cudaMemoryTypeDevice ? attributes.device : current_device_id(where);
 }

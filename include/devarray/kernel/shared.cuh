@@ -19,7 +19,8 @@ class shared_array {
 
   __device__ T* data() {
 #  if defined(DEVARRAY_SIMULATOR)
-    if (!__isShared(this)) detail::raise_fault({detail::fault_kind::not_in_shared_memory, 0, {}, {}});
+    if (!__isShared(this))
+      detail::raise_fault({detail::fault_kind::not_in_shared_memory, 0, {}, {}});
 #  endif
     return elements_;
   }

@@ -1,4 +1,5 @@
-// What kernels take. A view owns nothing, and costs what a pointer does unless the build is checked.
+// What kernels take. A view owns nothing, and costs what a pointer does unless the build is
+// checked.
 #pragma once
 
 #include <devarray/kernel/bounds.cuh>

@@ -40,7 +40,8 @@ constexpr mismatch find_mismatch() {
   } else if constexpr (array<Arg> && takes_array<Param>) {
     using wanted = typename array_parameter<Param>::element_type;
     constexpr int rank = array_parameter<Param>::rank;
-    if (!std::is_void_v<wanted> && !std::same_as<std::remove_cv_t<wanted>, typename bare::value_type>) {
+    if (!std::is_void_v<wanted> &&
+        !std::same_as<std::remove_cv_t<wanted>, typename bare::value_type>) {
       return mismatch::element_type;
     }
     if (rank != any_rank && rank != bare::rank()) return mismatch::rank;
@@ -73,7 +74,8 @@ constexpr bool suits() {
                 "the array is const, but the kernel's parameter is writable");
   static_assert(why != mismatch::not_for_arrays,
                 "an array needs a view, strided_view, pointer, span or mdspan parameter");
-  static_assert(why != mismatch::unevaluated, "a kernel can't take an expression: pass da::eval(e)");
+  static_assert(why != mismatch::unevaluated,
+                "a kernel can't take an expression: pass da::eval(e)");
   static_assert(why != mismatch::host_memory,
                 "a kernel can't read a host container: pass da::to_device(v) or da::inout(v)");
   static_assert(why != mismatch::floating,
@@ -117,10 +119,10 @@ Param to_parameter(operation& op, std::size_t position, Arg& argument) {
   } else if constexpr (std::integral<bare> && std::integral<Param>) {
     using limits = std::numeric_limits<Param>;
     if (std::cmp_less(+argument, +limits::min()) || std::cmp_greater(+argument, +limits::max())) {
-      throw launch_error(concat("argument ", position, " is ", argument,
-                                ", outside its parameter's range of ", limits::min(), " to ",
-                                limits::max()),
-                         op.where());
+      throw launch_error(
+          concat("argument ", position, " is ", argument, ", outside its parameter's range of ",
+                 limits::min(), " to ", limits::max()),
+          op.where());
     }
     return static_cast<Param>(argument);
   } else if constexpr (number<bare> && number<Param>) {
@@ -143,8 +145,9 @@ void copy_back([[maybe_unused]] Arg& argument, [[maybe_unused]] const call_site&
 /// launch waits.
 template <detail::host_range R>
 [[nodiscard]] auto inout(R&& range, const detail::call_site& where = detail::call_site::current()) {
-  static_assert(requires(detail::range_value<R> value) { *std::ranges::begin(range) = value; },
-                "inout needs a range that it can write to");
+  static_assert(
+      requires(detail::range_value<R> value) { *std::ranges::begin(range) = value; },
+      "inout needs a range that it can write to");
   return detail::round_trip<std::remove_reference_t<R>, decltype(to_device(range))>{
       range, to_device(range, where)};
 }

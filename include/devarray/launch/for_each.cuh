@@ -53,8 +53,8 @@ auto default_parameter(Arg& argument) {
 }
 
 template <int N, class F, class... Params, class... Args>
-void launch_for_each(const shape<N>& extents, const F& f,
-                     type_list<Params...> /*params*/, Args&... arguments) {
+void launch_for_each(const shape<N>& extents, const F& f, type_list<Params...> /*params*/,
+                     Args&... arguments) {
   const call_site where;  // No default argument can follow the variadic ones.
   checked_bytes(extents, 1, where);
   const auto kernel = for_each_kernel<N, F, Params...>;

@@ -1,5 +1,5 @@
-// The kinds of kernel parameter that an array converts to. Spans and mdspans are recognised by their
-// members, so that the core includes neither.
+// The kinds of kernel parameter that an array converts to. Spans and mdspans are recognised by
+// their members, so that the core includes neither.
 #pragma once
 
 #include <devarray/array/device_array.cuh>
@@ -90,7 +90,8 @@ struct array_parameter<Mdspan>
     const byte_span bytes = elements.span(data);
     if (!std::in_range<index_type>((bytes.end - bytes.begin) / sizeof(*data))) refuse();
     for (int axis = 0; axis < N; ++axis) {
-      require_static_extent(Mdspan::static_extent(std::size_t(axis)), elements.extents[axis], where);
+      require_static_extent(Mdspan::static_extent(std::size_t(axis)), elements.extents[axis],
+                            where);
       if (elements.strides[axis] <= 0 && elements.extents[axis] > 1) refuse();
     }
 

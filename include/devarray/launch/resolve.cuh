@@ -35,8 +35,8 @@ class config_resolver {
     launch_config config = wanted.config;
     if (wanted.saturate) {
       config.block = preferred_threads();
-      config.grid = resident_blocks(checked_block(config.block),
-                                    granted_shared(config.shared_bytes.value));
+      config.grid =
+          resident_blocks(checked_block(config.block), granted_shared(config.shared_bytes.value));
       return resolve(config);
     }
 

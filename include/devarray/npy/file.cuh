@@ -17,8 +17,11 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 class file {
  public:
   /// `name` is what messages call it.
-  file(const std::filesystem::path& path, const char* mode, std::string name, const call_site& where)
-      : name_(std::move(name)), where_(where), stream_(std::fopen(path.c_str(), mode), std::fclose) {
+  file(const std::filesystem::path& path, const char* mode, std::string name,
+       const call_site& where)
+      : name_(std::move(name)),
+        where_(where),
+        stream_(std::fopen(path.c_str(), mode), std::fclose) {
     if (!stream_) fail_with_errno("can't open it");
   }
 
@@ -89,7 +92,8 @@ void replace_file(const std::filesystem::path& path, const Write& write, const c
     }
     write(out);
     out.flush();
-    if (std::rename(temporary.c_str(), target.c_str()) != 0) out.fail_with_errno("can't replace it");
+    if (std::rename(temporary.c_str(), target.c_str()) != 0)
+      out.fail_with_errno("can't replace it");
   } catch (...) {
     fs::remove(temporary, ignored);
     throw;

@@ -29,7 +29,10 @@ inline constexpr char npy_kind = std::same_as<T, bool> ? 'b'
 /// NumPy's name for a type, such as "float32".
 inline std::string dtype_name(char kind, std::size_t item_size) {
   if (kind == 'b') return "bool";
-  const char* family = kind == 'c' ? "complex" : kind == 'f' ? "float" : kind == 'i' ? "int" : "uint";
+  const char* family = kind == 'c'   ? "complex"
+                       : kind == 'f' ? "float"
+                       : kind == 'i' ? "int"
+                                     : "uint";
   return concat(family, 8 * item_size);
 }
 
@@ -87,7 +90,8 @@ class npy_dict_parser {
     expect("{");
     while (!accept("}")) {
       const std::string_view key = quoted();
-      if (std::erase(missing, key) == 0) malformed("'descr', 'fortran_order' or 'shape', once each");
+      if (std::erase(missing, key) == 0)
+        malformed("'descr', 'fortran_order' or 'shape', once each");
       expect(":");
       if (key == "descr") {
         descr(header);
@@ -106,7 +110,8 @@ class npy_dict_parser {
 
  private:
   void descr(npy_header& header) {
-    if (accept("[")) source_.fail("it holds records (a structured dtype): save each field by itself");
+    if (accept("["))
+      source_.fail("it holds records (a structured dtype): save each field by itself");
     const std::string_view given = quoted();
     std::string_view code = given;
     header.big_endian = code.starts_with('>');
@@ -177,8 +182,9 @@ class npy_dict_parser {
 inline npy_header read_npy_header(file& in) {
   std::string start(npy_magic.size() + 2, '\0');
   if (!in.read(start.data(), start.size()) || !start.starts_with(npy_magic)) {
-    in.fail(start.starts_with("PK") ? "it is a zip archive, such as .npz: unzip it for its .npy files"
-                                    : "it isn't a .npy file: it doesn't begin with \\x93NUMPY");
+    in.fail(start.starts_with("PK")
+                ? "it is a zip archive, such as .npz: unzip it for its .npy files"
+                : "it isn't a .npy file: it doesn't begin with \\x93NUMPY");
   }
   npy_header header;
   header.version = static_cast<unsigned char>(start[npy_magic.size()]);
@@ -213,12 +219,14 @@ inline npy_header read_npy_header(file& in) {
 /// Version 1.0, with the data starting on a multiple of 64 bytes.
 inline std::string npy_header_text(char kind, std::size_t item_size,
                                    const std::vector<index_t>& extents) {
-  std::string dict = concat("{'descr': '", item_size == 1 ? "|" : "<", std::string(1, kind), item_size,
-                            "', 'fortran_order': False, 'shape': ", shape_text(extents), ", }");
+  std::string dict =
+      concat("{'descr': '", item_size == 1 ? "|" : "<", std::string(1, kind), item_size,
+             "', 'fortran_order': False, 'shape': ", shape_text(extents), ", }");
   const std::size_t preamble = npy_magic.size() + 4;
   dict.append(63 - (preamble + dict.size()) % 64, ' ') += '\n';
   return std::string(npy_magic) +
-         std::string{1, 0, static_cast<char>(dict.size() % 256), static_cast<char>(dict.size() / 256)} +
+         std::string{1, 0, static_cast<char>(dict.size() % 256),
+                     static_cast<char>(dict.size() / 256)} +
          dict;
 }
 

@@ -23,13 +23,13 @@ struct device_limits {
       check(cudaDeviceGetAttribute(&value, attribute, device), "reading the device's limits");
       return value;
     };
-    return {read(cudaDevAttrMultiProcessorCount),
-            read(cudaDevAttrMaxThreadsPerBlock),
-            read(cudaDevAttrMaxSharedMemoryPerBlockOptin),
-            {read(cudaDevAttrMaxBlockDimX), read(cudaDevAttrMaxBlockDimY),
-             read(cudaDevAttrMaxBlockDimZ)},
-            {read(cudaDevAttrMaxGridDimX), read(cudaDevAttrMaxGridDimY),
-             read(cudaDevAttrMaxGridDimZ)}};
+    return {
+        read(cudaDevAttrMultiProcessorCount),
+        read(cudaDevAttrMaxThreadsPerBlock),
+        read(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+        {read(cudaDevAttrMaxBlockDimX), read(cudaDevAttrMaxBlockDimY),
+         read(cudaDevAttrMaxBlockDimZ)},
+        {read(cudaDevAttrMaxGridDimX), read(cudaDevAttrMaxGridDimY), read(cudaDevAttrMaxGridDimZ)}};
   }
 };
 

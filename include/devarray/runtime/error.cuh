@@ -73,10 +73,10 @@ class DEVARRAY_ONE_PER_PROCESS out_of_memory : public error {
  public:
   out_of_memory(std::size_t asked, std::size_t free, std::size_t total,
                 const std::source_location& where = {})
-      : error(detail::concat("out of device memory: asked for ", detail::bytes_text(asked),
-                             ", with ", detail::bytes_text(free), " free of ",
-                             detail::bytes_text(total)),
-              where),
+      : error(
+            detail::concat("out of device memory: asked for ", detail::bytes_text(asked), ", with ",
+                           detail::bytes_text(free), " free of ", detail::bytes_text(total)),
+            where),
         asked_(asked),
         free_(free),
         total_(total) {}

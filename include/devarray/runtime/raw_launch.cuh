@@ -26,7 +26,8 @@ struct raw_config {
 
 /// For a `grid_stride` loop over `count` elements: enough blocks to even out the load, and few
 /// enough that each thread's set-up is shared among several elements.
-inline raw_config grid_stride_config(const device_context& context, index_t count, int block = 256) {
+inline raw_config grid_stride_config(const device_context& context, index_t count,
+                                     int block = 256) {
   const index_t most = index_t{64} * context.limits.multiprocessors;
   return {.grid = static_cast<unsigned>(std::min(ceil_div<index_t>(count, block), most)),
           .block = static_cast<unsigned>(block)};
@@ -57,8 +58,8 @@ void raw_launch(const operation& op, void (*kernel)(Params...), const raw_config
 inline void launch_erased(const operation& op, const void* kernel, const raw_config& config,
                           void** arguments) {
   cudaLaunchAttribute attribute{};
-  cudaLaunchConfig_t launch{config.grid, config.block, config.shared_bytes, op.stream(), &attribute,
-                            0};
+  cudaLaunchConfig_t launch{config.grid, config.block, config.shared_bytes,
+                            op.stream(), &attribute,   0};
   if (config.mode == launch_mode::cooperative) {
     attribute.id = cudaLaunchAttributeCooperative;
     attribute.val.cooperative = 1;

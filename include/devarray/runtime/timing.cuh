@@ -69,8 +69,9 @@ inline timing summarize(std::vector<double> seconds) {
 /// batches of about a millisecond; slow ones get fewer samples, and at least three.
 template <std::invocable Fn>
 timing benchmark(Fn&& fn, const detail::call_site& where = detail::call_site::current()) {
-  static_assert(!requires { typename std::invoke_result_t<Fn>::is_lazy; },
-                "this function returns an expression without running it: wrap it in da::eval");
+  static_assert(
+      !requires { typename std::invoke_result_t<Fn>::is_lazy; },
+      "this function returns an expression without running it: wrap it in da::eval");
   constexpr double batch_seconds = 1e-3;
   constexpr double total_seconds = 0.1;
 

@@ -76,8 +76,8 @@ T atomicCAS(T* address, std::type_identity_t<T> expected, std::type_identity_t<T
 }
 
 inline unsigned atomicInc(unsigned* address, unsigned limit) {
-  return devarray::simulator::read_modify_write(
-      address, [=](unsigned x) { return x >= limit ? 0 : x + 1; });
+  return devarray::simulator::read_modify_write(address,
+                                                [=](unsigned x) { return x >= limit ? 0 : x + 1; });
 }
 
 inline unsigned atomicDec(unsigned* address, unsigned limit) {

@@ -173,11 +173,11 @@ class block_runner {
     for (auto& thread : threads_) {
       if (thread.host == nullptr) continue;
       threadIdx = thread.index;
-      record(kernel_error(
-          thread.mask != 0 ? "a warp-wide call waits for lanes that never make it"
-                           : "only " + std::to_string(at_barrier_.size()) + " of " +
-                                 std::to_string(threads_.size()) +
-                                 " threads reach the barrier at " + text(barrier_site_)));
+      record(kernel_error(thread.mask != 0
+                              ? "a warp-wide call waits for lanes that never make it"
+                              : "only " + std::to_string(at_barrier_.size()) + " of " +
+                                    std::to_string(threads_.size()) +
+                                    " threads reach the barrier at " + text(barrier_site_)));
       thread.mask = 0;
       resume(thread);
     }

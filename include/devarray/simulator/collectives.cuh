@@ -78,7 +78,8 @@ unsigned __match_any_sync(unsigned mask, T value) {
 
 template <devarray::simulator::fits_a_register T>
 T __shfl_sync(unsigned mask, T value, int source, int width = warpSize) {
-  return devarray::simulator::shuffle(mask, value, width, [=](int) { return source & (width - 1); });
+  return devarray::simulator::shuffle(mask, value, width,
+                                      [=](int) { return source & (width - 1); });
 }
 
 template <devarray::simulator::fits_a_register T>

@@ -23,8 +23,8 @@ inline std::string symbol_at(const void* function) {
 
   const auto read = [&]<class T>(T /*type*/, std::size_t offset, std::size_t bytes) {
     std::vector<T> items(bytes / sizeof(T));
-    const bool found = !items.empty() &&
-                       std::fseek(file.get(), static_cast<long>(offset), SEEK_SET) == 0;
+    const bool found =
+        !items.empty() && std::fseek(file.get(), static_cast<long>(offset), SEEK_SET) == 0;
     items.resize(found ? std::fread(items.data(), sizeof(T), items.size(), file.get()) : 0);
     return items;
   };

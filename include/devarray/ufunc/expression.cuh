@@ -18,8 +18,8 @@ constexpr void require_temporary() {
 
 }  // namespace detail
 
-/// Elementwise work that hasn't run yet. It keeps its arrays alive, and runs as one kernel when it is
-/// evaluated, assigned, printed or fetched. Use it only as a temporary.
+/// Elementwise work that hasn't run yet. It keeps its arrays alive, and runs as one kernel when it
+/// is evaluated, assigned, printed or fetched. Use it only as a temporary.
 template <class Formula, int N, class... Handles>
 class [[nodiscard]] expression {
   using site = detail::call_site;
@@ -159,8 +159,9 @@ decltype(auto) beside(X&& x) {
     return std::forward<X>(x);
   } else {
     // `bool` is the type that changes no promotion.
-    using weak = decltype(weakened<value_t<X>,
-                                   std::conditional_t<on_device<Peers>, value_t<Peers>, bool>...>());
+    using weak =
+        decltype(weakened<value_t<X>,
+                          std::conditional_t<on_device<Peers>, value_t<Peers>, bool>...>());
     return convert<typename weak::type>(x);
   }
 }
@@ -175,7 +176,8 @@ auto apply_ufunc(Xs&&... xs) {
 
 }  // namespace detail
 
-/// Runs an expression as one kernel, into a new array. Given an array, it copies it. It doesn't wait.
+/// Runs an expression as one kernel, into a new array. Given an array, it copies it. It doesn't
+/// wait.
 template <detail::on_device X>
 [[nodiscard]] auto eval(X&& x, const detail::call_site& where = detail::call_site::current()) {
   if constexpr (detail::array<X>) {
@@ -193,14 +195,14 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 }  // namespace devarray::inline DEVARRAY_ABI
 
 // Declares the ufunc `name` over `functor`, and the same on plain numbers, for kernels.
-#define DEVARRAY_UFUNC(name, functor)                                          \
-  template <class... Xs>                                                       \
-    requires detail::operands<Xs...>                                           \
-  [[nodiscard]] auto name(Xs&&... xs) {                                        \
-    return detail::apply_ufunc<detail::functor>(std::forward<Xs>(xs)...);      \
-  }                                                                            \
-  template <detail::number... Ts>                                              \
-    requires std::invocable<detail::functor, Ts...>                            \
-  [[nodiscard]] DEVARRAY_HOST_DEVICE auto name(Ts... values) {                 \
-    return detail::functor()(values...);                                       \
+#define DEVARRAY_UFUNC(name, functor)                                     \
+  template <class... Xs>                                                  \
+    requires detail::operands<Xs...>                                      \
+  [[nodiscard]] auto name(Xs&&... xs) {                                   \
+    return detail::apply_ufunc<detail::functor>(std::forward<Xs>(xs)...); \
+  }                                                                       \
+  template <detail::number... Ts>                                         \
+    requires std::invocable<detail::functor, Ts...>                       \
+  [[nodiscard]] DEVARRAY_HOST_DEVICE auto name(Ts... values) {            \
+    return detail::functor()(values...);                                  \
   }

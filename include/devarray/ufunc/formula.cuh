@@ -1,7 +1,7 @@
 // The device's half of an expression: a function of one element from each of its arrays.
 //
-// Every node says how many of those elements it consumes (`arity`), and `at<First>(values...)` gives
-// its value when its own begin at `values[First]`.
+// Every node says how many of those elements it consumes (`arity`), and `at<First>(values...)`
+// gives its value when its own begin at `values[First]`.
 #pragma once
 
 #include <devarray/runtime/config.cuh>

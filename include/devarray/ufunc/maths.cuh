@@ -1,5 +1,5 @@
-// The <cmath> functions as ufuncs. Integers are taken as `double`, and half and bfloat16 are computed
-// in float. Each also takes plain numbers, on the host or in a kernel.
+// The <cmath> functions as ufuncs. Integers are taken as `double`, and half and bfloat16 are
+// computed in float. Each also takes plain numbers, on the host or in a kernel.
 #pragma once
 
 #include <devarray/ufunc/operators.cuh>
@@ -9,18 +9,18 @@
 namespace devarray::inline DEVARRAY_ABI {
 
 // `cuda::std::complex` has its functions found by argument-dependent lookup.
-#define DEVARRAY_MATHS(name, arity, kind, result)                        \
-  namespace detail {                                                     \
-  struct name##_maths_fn {                                               \
-    template <kind... Ts>                                                \
-      requires(sizeof...(Ts) == (arity))                                 \
-    DEVARRAY_HOST_DEVICE auto operator()(Ts... values) const {           \
-      using std::name;                                                   \
-      using T = maths_t<Ts...>;                                          \
-      return convert<result>(name(operand<T>(values)...));               \
-    }                                                                    \
-  };                                                                     \
-  }                                                                      \
+#define DEVARRAY_MATHS(name, arity, kind, result)              \
+  namespace detail {                                           \
+  struct name##_maths_fn {                                     \
+    template <kind... Ts>                                      \
+      requires(sizeof...(Ts) == (arity))                       \
+    DEVARRAY_HOST_DEVICE auto operator()(Ts... values) const { \
+      using std::name;                                         \
+      using T = maths_t<Ts...>;                                \
+      return convert<result>(name(operand<T>(values)...));     \
+    }                                                          \
+  };                                                           \
+  }                                                            \
   DEVARRAY_UFUNC(name, name##_maths_fn)
 
 DEVARRAY_MATHS(sqrt, 1, number, T)

@@ -82,34 +82,36 @@ using bitwise_t = std::conditional_t<std::same_as<common_t<A, B>, bool>, bool, a
   }
 
 // Defines the functor too. `value` is in terms of `a`, `b` and the type `T` they are computed in.
-#define DEVARRAY_DEFINE_OPERATOR(op, functor, kind, type, value)                \
-  namespace detail {                                                            \
-  struct functor {                                                              \
-    template <kind A, kind B>                                                   \
-    DEVARRAY_HOST_DEVICE auto operator()(A a, B b) const {                      \
-      using T = type<A, B>;                                                     \
-      return value;                                                             \
-    }                                                                           \
-  };                                                                            \
-  }                                                                             \
+#define DEVARRAY_DEFINE_OPERATOR(op, functor, kind, type, value) \
+  namespace detail {                                             \
+  struct functor {                                               \
+    template <kind A, kind B>                                    \
+    DEVARRAY_HOST_DEVICE auto operator()(A a, B b) const {       \
+      using T = type<A, B>;                                      \
+      return value;                                              \
+    }                                                            \
+  };                                                             \
+  }                                                              \
   DEVARRAY_OPERATOR(op, functor)
 
-#define DEVARRAY_ARITHMETIC(op, functor) \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, number, arithmetic_t, convert<T>(wrapping<T>(a) op wrapping<T>(b)))
+#define DEVARRAY_ARITHMETIC(op, functor)                      \
+  DEVARRAY_DEFINE_OPERATOR(op, functor, number, arithmetic_t, \
+                           convert<T>(wrapping<T>(a) op wrapping<T>(b)))
 #define DEVARRAY_COMPARISON(op, functor, kind) \
   DEVARRAY_DEFINE_OPERATOR(op, functor, kind, arithmetic_t, operand<T>(a) op operand<T>(b))
 #define DEVARRAY_BITWISE(op, functor) \
   DEVARRAY_DEFINE_OPERATOR(op, functor, std::integral, bitwise_t, T(T(a) op T(b)))
-#define DEVARRAY_LOGICAL(op, functor) \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, number, common_t, operand<T>(a) != compute_t<T>() op operand<T>(b) != compute_t<T>())
+#define DEVARRAY_LOGICAL(op, functor)                     \
+  DEVARRAY_DEFINE_OPERATOR(op, functor, number, common_t, \
+                           operand<T>(a) != compute_t<T>() op operand<T>(b) != compute_t<T>())
 #define DEVARRAY_SHIFT(op, functor) \
   DEVARRAY_DEFINE_OPERATOR(op, functor, std::integral, arithmetic_t, a op T(b))
 
-#define DEVARRAY_COMPOUND(op)                                     \
-  template <detail::array A, class B>                             \
-    requires detail::operands<A, B>                               \
-  void operator op##=(A&& a, B&& b) {                             \
-    a.assign(a op std::forward<B>(b), detail::call_site());       \
+#define DEVARRAY_COMPOUND(op)                               \
+  template <detail::array A, class B>                       \
+    requires detail::operands<A, B>                         \
+  void operator op##=(A&& a, B&& b) {                       \
+    a.assign(a op std::forward<B>(b), detail::call_site()); \
   }
 
 DEVARRAY_UNARY_OPERATOR(-, negate_fn)

@@ -1,0 +1,7 @@
+add_executable(bench main.cu launch.cu ufunc.cu)
+devarray_configure(bench)
+target_link_libraries(bench PRIVATE example_common)
+
+# What compile_time.py times against the quickstart. It is built so that it stays a valid program.
+add_executable(quickstart_thrust quickstart_thrust.cu)
+devarray_configure(quickstart_thrust)

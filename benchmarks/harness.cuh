@@ -1,0 +1,107 @@
+// What a benchmark is, and how it is timed.
+#pragma once
+
+#include "common/report.cuh"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+namespace da = devarray;
+
+using call = std::function<void()>;
+
+/// Seconds for one call of each side.
+struct result {
+  double seconds;
+  double against_seconds;
+  double bytes = 0;  ///< What a call must move through device memory, where that is its limit.
+};
+
+/// `run` checks both sides' results, throws if one is wrong, and then times them.
+struct row {
+  std::string id;
+  std::string against;
+  std::function<result()> run;
+};
+
+std::vector<row> launch_rows();
+std::vector<row> ufunc_rows();
+
+inline void check(cudaError_t status) {
+  if (status != cudaSuccess) throw da::cuda_error(status, "the peer's call");
+}
+
+/// Times the two in alternating batches of about 10 ms, each ended by a wait, and takes the
+/// medians.
+inline result compare(const call& ours, const call& theirs) {
+  constexpr int rounds = 21;
+  const auto batch = [](const call& fn, int calls) {
+    const double seconds = examples::wall_seconds([&] {
+      for (int i = 0; i < calls; ++i) fn();
+    });
+    return seconds / calls;
+  };
+  const auto calls_for = [&](const call& fn) {
+    fn();
+    return static_cast<int>(std::ceil(10e-3 / batch(fn, 4)));
+  };
+  const int calls = std::min(calls_for(ours), calls_for(theirs));
+
+  std::array<std::vector<double>, 2> samples;
+  for (int round = 0; round < 2 * rounds; ++round) {
+    const int side = (round + round / 2) % 2;  // Neither always goes first.
+    samples[side].push_back(batch(side == 0 ? ours : theirs, calls));
+  }
+  for (auto& side : samples) std::ranges::sort(side);
+  return {samples[0][rounds / 2], samples[1][rounds / 2]};
+}
+
+/// How many sets of arrays to rotate through, so that the cache never holds the next call's.
+inline std::size_t sets_for(double bytes_per_call) {
+  return static_cast<std::size_t>(std::ceil(512e6 / bytes_per_call));
+}
+
+template <class T>
+__global__ void fill_random(da::view<T> out, std::uint64_t seed, double scale) {
+  for (const da::index_t i : da::grid_stride(out.size())) {
+    std::uint64_t bits = (seed << 40) + static_cast<std::uint64_t>(i);
+    for (int round = 0; round < 3; ++round) bits = (bits ^ bits >> 29) * 0x9e3779b97f4a7c15U + 1;
+    out[i] = static_cast<T>(static_cast<double>(bits >> 11) * 0x1p-53 * scale);
+  }
+}
+
+/// Uniform from 0 to `scale`, and different at each call.
+template <class T>
+da::device_array<T> random_array(da::index_t n, double scale) {
+  static std::uint64_t seed = 0;
+  da::device_array<T> array(n);
+  da::launch(fill_random<T>, da::saturate(), array, ++seed, scale);
+  return array;
+}
+
+/// `cudaMemcpyAsync` between two 1 GiB arrays: the ceiling for memory-bound work.
+class device_copy {
+ public:
+  static constexpr da::index_t elements = da::index_t{1} << 28;
+  static constexpr double bytes = 2.0 * elements * sizeof(float);  ///< Read and written.
+
+  void operator()() {
+    check(cudaMemcpyAsync(to_.data(), from_.data(), from_.nbytes(), cudaMemcpyDeviceToDevice));
+  }
+
+ private:
+  da::device_array<float> from_ = random_array<float>(elements, 1);
+  da::device_array<float> to_ = da::empty_like(from_);
+};
+
+/// Against the time that the copy would take to move `bytes`.
+inline result compare_with_copy(const call& ours, double bytes) {
+  device_copy copy;
+  const result timed = compare(ours, std::ref(copy));
+  return {timed.seconds, timed.against_seconds * bytes / device_copy::bytes, bytes};
+}
+
+}  // namespace bench

@@ -1,0 +1,43 @@
+# The Catch2 suite: the same sources for both back ends.
+add_executable(tests array.cu examples.cu kernel.cu large.cu launch.cu maths.cu npy.cu plain.cpp
+                     runtime.cu slicing.cu ufunc.cu)
+if(DEVARRAY_SIMULATOR)
+  target_sources(tests PRIVATE checked.cu simulator.cu)
+endif()
+devarray_configure(tests)
+target_include_directories(tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(tests PRIVATE Catch2::Catch2WithMain)
+
+if(catch2_SOURCE_DIR)
+  list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
+endif()
+include(Catch)
+# Up to Catch2 3.6 a skip and four failures both exit with 4, so a skip is told by its text.
+set(skips SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+catch_discover_tests(tests TEST_SPEC "~[alone]" PROPERTIES ${skips})
+catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${skips} RUN_SERIAL ON)
+
+# A program that must exit with 0 and print nothing.
+function(add_program_test name)
+  add_executable(${name} programs/${name}.cu)
+  devarray_configure(${name})
+  add_test(NAME program/${name} COMMAND ${name})
+  set_tests_properties(program/${name} PROPERTIES FAIL_REGULAR_EXPRESSION ".")
+endfunction()
+
+add_program_test(static_lifetime)
+add_program_test(kernel_fault)
+set_tests_properties(program/kernel_fault PROPERTIES DISABLED ${DEVARRAY_SIMULATOR})
+
+set(Python3_FIND_UNVERSIONED_NAMES FIRST)
+find_package(Python3 3.9 COMPONENTS Interpreter)
+foreach(group Add Sqrt CommandLine)
+  add_test(NAME examples/${group} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/programs.py
+                                          ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${group})
+  set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77)
+  if(NOT Python3_FOUND)
+    set_tests_properties(examples/${group} PROPERTIES DISABLED ON)
+  endif()
+endforeach()
+
+include(build_tests.cmake)

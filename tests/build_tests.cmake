@@ -1,0 +1,56 @@
+# Tests of what compiles and what doesn't. They have the label "build", and need no GPU.
+
+if(DEVARRAY_SIMULATOR)
+  list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE toolkit_includes)
+  set(boost_includes $<TARGET_PROPERTY:Boost::context,INTERFACE_INCLUDE_DIRECTORIES>)
+  set(compile ${CMAKE_CXX_COMPILER} -x c++ -fsyntax-only -DDEVARRAY_SIMULATOR ${toolkit_includes}
+              "$<$<BOOL:${boost_includes}>:-I$<JOIN:${boost_includes},$<SEMICOLON>-I>>")
+else()
+  set(compile ${CMAKE_CUDA_COMPILER} -x cu -ptx -o /dev/null)
+endif()
+list(APPEND compile -std=c++20 -I${PROJECT_SOURCE_DIR}/include)
+
+function(add_build_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} COMMAND_EXPAND_LISTS)
+  set_tests_properties(${name} PROPERTIES LABELS build)
+endfunction()
+
+# Each public header compiles alone.
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/devarray/*.cuh)
+foreach(header IN LISTS headers)
+  cmake_path(GET header STEM stem)
+  file(CONFIGURE OUTPUT alone/${stem}.cu CONTENT "#include <devarray/${stem}.cuh>\n")
+  add_build_test(header/${stem} ${compile} alone/${stem}.cu)
+endforeach()
+
+# Misuse fails with the message meant for it.
+set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
+add_library(misuse OBJECT ${misuse})
+devarray_configure(misuse)
+file(STRINGS ${misuse} cases REGEX "^#.*// error: ")
+foreach(case IN LISTS cases)
+  string(REGEX MATCH "defined\\(([a-z_]+)\\) +// error: (.*)" _ "${case}")
+  add_build_test(misuse/${CMAKE_MATCH_1} ${compile} -D${CMAKE_MATCH_1} ${misuse})
+  set_tests_properties(misuse/${CMAKE_MATCH_1} PROPERTIES
+    PASS_REGULAR_EXPRESSION "error[^\n]*${CMAKE_MATCH_2}")
+endforeach()
+
+# Another project can use the library, installed or from its sources.
+set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
+add_build_test(consumer/install ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
+set_tests_properties(consumer/install PROPERTIES FIXTURES_SETUP installed)
+
+if(DEVARRAY_SIMULATOR)
+  set(back_end -DSIMULATE=ON -DBoost_DIR=${Boost_DIR} --test-command app)
+else()
+  set(back_end -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_ARCHITECTURES=75)
+endif()
+set(from_package -DCMAKE_PREFIX_PATH=${prefix})
+set(from_source -DDEVARRAY_SOURCE=${PROJECT_SOURCE_DIR})
+foreach(origin package source)
+  add_build_test(consumer/${origin} ${CMAKE_CTEST_COMMAND}
+    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer consumer_${origin}
+    --build-generator ${CMAKE_GENERATOR} --build-options ${from_${origin}} ${back_end})
+endforeach()
+set_tests_properties(consumer/package PROPERTIES FIXTURES_REQUIRED installed)

@@ -1,0 +1,22 @@
+# A user's project: it takes devarray from an installation, or from DEVARRAY_SOURCE if that is set.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(DEVARRAY_SOURCE)
+  include(FetchContent)
+  FetchContent_Declare(devarray SOURCE_DIR ${DEVARRAY_SOURCE})
+  FetchContent_MakeAvailable(devarray)
+else()
+  find_package(devarray 0.1 REQUIRED)
+endif()
+if(TARGET quickstart OR TARGET tests)
+  message(FATAL_ERROR "devarray added its own programs to this project")
+endif()
+
+add_executable(app ../../examples/quickstart.cu)
+if(SIMULATE)
+  devarray_use_simulator(app)
+else()
+  enable_language(CUDA)
+  target_link_libraries(app PRIVATE devarray::devarray)
+endif()

@@ -1,0 +1,98 @@
+// The examples' kernels at awkward sizes, against plain loops.
+#include "floyd_warshall/graph.cuh"
+#include "heat/reference.hpp"
+#include "heat/simple.cuh"
+#include "matmul/naive.cuh"
+#include "matmul/tiled.cuh"
+#include "support.cuh"
+
+namespace {
+
+// More rows of tiles than a grid's y can have. That is too slow for the simulator.
+constexpr index_t tall = da::is_simulated ? 2'200 : 2'200'000;
+
+std::vector<double> step_on_host(const std::vector<double>& u, index_t rows, index_t cols,
+                                 const examples::heat_problem<double>& problem) {
+  const auto at = [&](index_t i, index_t j) {
+    if (i < 0 || i == rows) return i < 0 ? problem.top : problem.bottom;
+    if (j < 0 || j == cols) return j < 0 ? problem.left : problem.right;
+    return u[i * cols + j];
+  };
+  return tabulate(rows * cols, [&](index_t k) {
+    const index_t i = k / cols;
+    const index_t j = k % cols;
+    return (1 - 4 * problem.alpha) * u[k] +
+           problem.alpha * (at(i - 1, j) + at(i + 1, j) + at(i, j - 1) + at(i, j + 1));
+  });
+}
+
+}  // namespace
+
+TEST_CASE("both matmul kernels are right at any size") {
+  dice roll(1);
+  using sizes = std::array<index_t, 3>;
+  for (const sizes& size : {sizes{1, 1, 1}, {17, 33, 5}, {32, 16, 48}, {3, 0, 4}, {tall, 3, 3}}) {
+    const index_t m = size[0];
+    const index_t k = size[1];
+    const index_t n = size[2];
+    const auto a = roll.values<double>(m * k, -1, 1);
+    const auto b = roll.values<double>(k * n, -1, 1);
+    for (const auto product : {examples::naive_matmul<double>, examples::tiled_matmul<double>}) {
+      auto c = da::full({m, n}, double{NAN});
+      product(da::to_device(a, {m, k}), da::to_device(b, {k, n}), c);
+      const auto result = c.copy_to_host();
+      CAPTURE(m, k, n);
+      CHECK(first_wrong(m * n, [&](index_t at) {
+              double sum = 0;
+              for (index_t p = 0; p < k; ++p) sum += a[at / n * k + p] * b[p * n + at % n];
+              return std::abs(result[at] - sum) < 1e-13;
+            }) == -1);
+    }
+  }
+}
+
+TEST_CASE("matmul counts ones exactly, and refuses what it can't do") {
+  const auto a = da::ones<float>({17, 33});
+  auto c = da::zeros<float>({17, 5});
+  examples::tiled_matmul(a, da::ones<float>({33, 5}), c);
+  CHECK(c.to_vector() == std::vector<float>(85, 33));
+  CHECK_ERROR(shape_error, "(17, 33) by (17, 33)", examples::tiled_matmul(a, a, c));
+  CHECK_ERROR(shape_error, "overwrite its input", examples::tiled_matmul(c, da::eye<float>(5), c));
+}
+
+TEST_CASE("a tall matrix transposes") {
+  const index_t rows = 2'200'000;
+  const auto t = da::arange<int>(3 * rows).reshape({rows, 3}).transpose().copy_to_host();
+  CHECK(first_wrong(t.size(), [&](index_t i) { return t[i] == i % rows * 3 + i / rows; }) == -1);
+}
+
+TEST_CASE("Floyd-Warshall equals Dijkstra at any size") {
+  for (const index_t n : {1, 2, 31, 32, 33, 100}) {
+    const auto edges = examples::random_graph(n, 2, static_cast<unsigned>(n));
+    auto distances = da::to_device(examples::weight_matrix(edges));
+    examples::tiled_floyd_warshall(distances);
+    CAPTURE(n);
+    CHECK(first_wrong(n, [&](index_t i) {
+            return distances[i].to_vector() == examples::dijkstra(edges, i);
+          }) == -1);
+  }
+}
+
+TEST_CASE("the heat stencil equals a plain loop at any size") {
+  const examples::heat_problem<double> problem{0.2, 1, 2, 3, 4};
+  for (const da::shape<2> plate : {da::shape(1, 1), {1, 70}, {37, 33}, {tall, 3}}) {
+    auto expected = dice(2).values<double>(plate.size(), 0, 1);
+    const auto u = examples::simple_heat(da::to_device(expected, plate), problem, 3).copy_to_host();
+    for (int step = 0; step < 3; ++step)
+      expected = step_on_host(expected, plate[0], plate[1], problem);
+    CAPTURE(plate[0], plate[1]);
+    CHECK(first_wrong(u.size(), [&](index_t i) { return std::abs(u[i] - expected[i]) < 1e-14; }) ==
+          -1);
+  }
+}
+
+TEST_CASE("the closed form for the plate gives NumPy's values") {
+  const examples::heated_plate exact(512, 512, 0.1, 5000);
+  CHECK(std::abs(exact(511, 256) - 0.9747737202566158) < 1e-11);
+  CHECK(std::abs(exact(480, 256) - 0.31159646137843733) < 1e-11);
+}

@@ -1,0 +1,119 @@
+"""Runs the example programs as a user would, and holds their files to NumPy's results."""
+
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+try:
+    import numpy as np
+    from numpy.typing import NDArray
+except ImportError:
+    print("skipped: this Python has no NumPy")
+    sys.exit(77)
+
+BIN = Path(sys.argv.pop(1))
+PROGRAMS = ["vector_add", "sqrt_ufunc", "matmul", "floyd_warshall", "heat"]
+DTYPES = ["?", "i1", ">i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", ">f8", "c8", ">c16"]
+
+
+def random_array(dtype: str, shape: tuple[int, ...], seed: int) -> NDArray[Any]:
+    """Random bits, so that overflow, NaN and subnormals all occur."""
+    count = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    bits = np.random.default_rng(seed).integers(0, 2 if dtype == "?" else 256, count, np.uint8)
+    return bits.view(dtype).reshape(shape)
+
+
+class Case(unittest.TestCase):
+    def setUp(self) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        np.seterr(all="ignore")
+
+    def call(self, command: str) -> subprocess.CompletedProcess[str]:
+        name, *arguments = command.split()
+        return subprocess.run(
+            [str(BIN / name), *arguments], cwd=self.folder, capture_output=True, text=True
+        )
+
+    def verified(self, command: str) -> None:
+        result = self.call(command)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("back end: ", result.stdout)
+        self.assertIn("verified: ", result.stdout)
+
+    def output_of(self, command: str, **inputs: NDArray[Any]) -> Any:
+        for name, array in inputs.items():
+            np.save(self.folder / f"{name}.npy", array)
+        self.verified(f"{command} -o out.npy")
+        return np.load(self.folder / "out.npy")
+
+
+class Add(Case):
+    def test_every_dtype(self) -> None:
+        for dtype in DTYPES:
+            with self.subTest(dtype):
+                x = random_array(dtype, (7, 11, 13), 1)
+                y = np.asfortranarray(random_array(dtype, x.shape, 2))
+                out = self.output_of("vector_add x.npy y.npy", x=x, y=y)
+                np.testing.assert_array_equal(out, x + y, strict=True)
+
+    def test_scalar_and_empty(self) -> None:
+        for shape in [(), (0, 3)]:
+            x = np.ones(shape, "f4")
+            out = self.output_of("vector_add x.npy x.npy", x=x)
+            np.testing.assert_array_equal(out, x + x, strict=True)
+
+
+class Sqrt(Case):
+    def test_every_dtype(self) -> None:
+        for dtype in DTYPES:
+            with self.subTest(dtype):
+                x = random_array(dtype, (37, 29), 3)
+                out = self.output_of("sqrt_ufunc x.npy", x=x)
+                if x.dtype.kind == "c":
+                    np.testing.assert_allclose(out, np.sqrt(x), 4 * np.finfo(out.dtype).eps)
+                else:
+                    np.testing.assert_array_equal(out, np.sqrt(x), strict=True)
+
+    def test_pulses(self) -> None:
+        self.assertEqual(self.output_of("sqrt_ufunc --pulses --png p.png").shape, (100_000,))
+        self.assertEqual((self.folder / "p.png").read_bytes()[:4], b"\x89PNG")
+
+
+class CommandLine(Case):
+    def test_defaults_and_help(self) -> None:
+        self.assertEqual(self.call("quickstart").stdout, "[3. 6. 9.]\n")
+        for name in PROGRAMS:
+            self.verified(name)
+            self.assertIn("Usage", self.call(f"{name} --help").stdout)
+
+    def test_awkward_sizes(self) -> None:
+        self.verified("matmul --m 17 --k 1 --n 33 --dtype f32")
+        self.verified("floyd_warshall --random 1")
+        self.verified("heat --rows 1 --cols 35 --steps 7 --alpha 0.25")
+
+    def test_bad_input(self) -> None:
+        np.save(self.folder / "x.npy", np.zeros(3))
+        np.save(self.folder / "y.npy", np.zeros(4))
+        for command, cause in [
+            ("vector_add x.npy y.npy", "x.npy is float64 (3,) and y.npy is float64 (4,)"),
+            ("vector_add x.npy", "requires y"),
+            ("vector_add --n -5", "'-5' isn't a whole number"),
+            ("vector_add --n 1000000000000000", "out of device memory"),
+            ("sqrt_ufunc missing.npy", "missing.npy: can't open it"),
+            ("sqrt_ufunc --pulses --png no/p.png", "no/p.png: can't write it"),
+            ("floyd_warshall --random 10000000", "out of device memory"),
+            ("heat --alpha 0.3", "stable only from 0 to 0.25"),
+        ]:
+            with self.subTest(command):
+                result = self.call(command)
+                self.assertIn(result.returncode, (1, 2))
+                self.assertIn(cause, result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,92 @@
+// What the tests share.
+#pragma once
+
+#include <devarray/devarray.cuh>
+
+#include <catch2/catch_template_test_macros.hpp>
+#include <catch2/catch_test_macros.hpp>
+
+#include <iostream>  // conda-forge's Catch2 crashes at start unless something includes it.
+#include <numeric>
+#include <random>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace da = devarray;
+using da::index_t;
+using da::none;
+using da::range;
+
+/// Passes if the statement throws a `type` whose message has `text` in it.
+#define CHECK_ERROR(type, text, ...) \
+  check_error<da::type>(text, __LINE__, [&] { static_cast<void>(__VA_ARGS__); })
+
+template <class Error, std::invocable Statement>
+void check_error(const std::string& text, int line, Statement statement) {
+  std::string message = "(nothing was thrown)";
+  try {
+    statement();
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  CAPTURE(line, text, message);
+  CHECK(message.find(text) != std::string::npos);
+}
+
+/// One repeatable stream of random numbers.
+class dice {
+ public:
+  explicit dice(unsigned seed) : engine_(seed) {}
+
+  /// Both ends are included.
+  index_t between(index_t low, index_t high) {
+    return std::uniform_int_distribution<index_t>(low, high)(engine_);
+  }
+
+  template <class T>
+  std::vector<T> values(index_t count, double low, double high) {
+    std::vector<T> drawn;
+    drawn.reserve(static_cast<std::size_t>(count));
+    while (std::ssize(drawn) < count) {
+      drawn.push_back(static_cast<T>(std::uniform_real_distribution(low, high)(engine_)));
+    }
+    return drawn;
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+/// `f(0)` to `f(count - 1)`.
+template <std::invocable<index_t> F>
+auto tabulate(index_t count, F f) {
+  std::vector<decltype(f(0))> values;
+  values.reserve(static_cast<std::size_t>(count));
+  for (index_t i = 0; i < count; ++i) values.push_back(f(i));
+  return values;
+}
+
+/// The first `i` below `count` that isn't right, or -1. It keeps a failure's report short.
+template <std::predicate<index_t> IsRight>
+index_t first_wrong(index_t count, IsRight is_right) {
+  for (index_t i = 0; i < count; ++i) {
+    if (!is_right(i)) return i;
+  }
+  return -1;
+}
+
+template <class X>
+std::string printed(X&& x) {
+  std::ostringstream text;
+  text << std::forward<X>(x);
+  return text.str();
+}
+
+inline std::size_t free_device_bytes() {
+  da::synchronize();
+  std::size_t free = 0;
+  std::size_t total = 0;
+  REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+  return free;
+}
