@@ -7,13 +7,15 @@ function(devarray_use_simulator target)
     find_package(Boost 1.71 CONFIG REQUIRED COMPONENTS context GLOBAL)
   endif()
   # Set directly, so that it suits either signature of the caller's target_link_libraries.
-  set_property(TARGET ${target} APPEND PROPERTY
-    LINK_LIBRARIES devarray::headers CUDA::toolkit Boost::context ${CMAKE_DL_LIBS})
-  target_include_directories(${target} SYSTEM PRIVATE
+  foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+    set_property(TARGET ${target} APPEND PROPERTY
+      ${property} devarray::headers CUDA::toolkit Boost::context ${CMAKE_DL_LIBS})
+  endforeach()
+  target_include_directories(${target} SYSTEM PUBLIC
     "$<JOIN:$<TARGET_PROPERTY:CUDA::toolkit,INTERFACE_INCLUDE_DIRECTORIES>,/cccl;>/cccl")
-  target_compile_definitions(${target} PRIVATE DEVARRAY_SIMULATOR)
+  target_compile_definitions(${target} PUBLIC DEVARRAY_SIMULATOR)
   # A fortified longjmp aborts on a fiber's stack.
-  target_compile_options(${target} PRIVATE -Wno-unknown-pragmas -U_FORTIFY_SOURCE
+  target_compile_options(${target} PUBLIC -Wno-unknown-pragmas -U_FORTIFY_SOURCE
     "SHELL:-include devarray/simulator/simulator.cuh")
   # Deferred, to catch sources that are added later.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _devarray_wrap_sources [[${target}]])")

@@ -59,9 +59,19 @@ install_lint_tools() {
   install_python_tools
 }
 
+# pip_install PACKAGE...: into .deps/python, which the tests prefer to the system's Python.
+pip_install() {
+  say "installing with pip into .deps/python: $*"
+  [[ -x $root/.deps/python/bin/pip ]] || python3 -m venv "$root/.deps/python" ||
+    { apt_install python3-venv && python3 -m venv "$root/.deps/python"; } || return
+  "$root/.deps/python/bin/pip" install --quiet "$@"
+}
+
+install_numpy() {
+  python3 -c 'import numpy' 2>/dev/null || [[ -x $root/.deps/python/bin/numpy-config ]] ||
+    pip_install numpy || say "no NumPy: the tests of the example programs will be skipped"
+}
+
 install_python_tools() {
-  [[ -x $root/.deps/python/bin/mypy ]] && return
-  say "installing with pip into .deps/python: ruff, mypy, numpy"
-  python3 -m venv "$root/.deps/python"
-  "$root/.deps/python/bin/pip" install --quiet 'ruff==0.14.*' 'mypy==1.18.*' numpy
+  [[ -x $root/.deps/python/bin/mypy ]] || pip_install 'ruff==0.14.*' 'mypy==1.18.*' numpy
 }

@@ -29,15 +29,11 @@ add_program_test(static_lifetime)
 add_program_test(kernel_fault)
 set_tests_properties(program/kernel_fault PROPERTIES DISABLED ${DEVARRAY_SIMULATOR})
 
-set(Python3_FIND_UNVERSIONED_NAMES FIRST)
-find_package(Python3 3.9 COMPONENTS Interpreter)
+find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin NO_CACHE)
 foreach(group Add Sqrt CommandLine)
-  add_test(NAME examples/${group} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/programs.py
+  add_test(NAME examples/${group} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/programs.py
                                           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${group})
-  set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77)
-  if(NOT Python3_FOUND)
-    set_tests_properties(examples/${group} PROPERTIES DISABLED ON)
-  endif()
+  set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>)
 endforeach()
 
 include(build_tests.cmake)

@@ -54,3 +54,6 @@ foreach(origin package source)
     --build-generator ${CMAKE_GENERATOR} --build-options ${from_${origin}} ${back_end})
 endforeach()
 set_tests_properties(consumer/package PROPERTIES FIXTURES_REQUIRED installed)
+if(boost_SOURCE_DIR)  # A downloaded Boost isn't a package that the consumer could find.
+  set_tests_properties(consumer/package consumer/source PROPERTIES DISABLED ON)
+endif()

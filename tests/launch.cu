@@ -192,5 +192,7 @@ TEST_CASE("for_each takes any shape, with a lambda or a generic functor") {
   da::for_each({0, 3}, add_indices(), a);
   const auto v = a.view();
   da::for_each(da::shape<0>(), [v] DEVARRAY_LAMBDA() { v(0, 0) += 7; });
+  CHECK_ERROR(shape_error, "broadcast",
+              da::for_each({3, 2}, add_indices(), a[0].broadcast_to({3, 2})));
   CHECK(a.to_vector() == ints{7, 101, 10, 111, 20, 121});
 }

@@ -11,14 +11,15 @@ namespace {
 
 using complex = cuda::std::complex<float>;
 
+// clang-format off
 #define UNARY_FUNCTIONS(X)                                                                       \
-  X(sqrt)                                                                                        \
-  X(cbrt) X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(logb) X(sin) X(cos) X(tan)  \
-      X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(atanh) X(erf) X(erfc) X(tgamma) \
-          X(lgamma)
+  X(sqrt) X(cbrt) X(exp) X(exp2) X(expm1) X(log) X(log2) X(log10) X(log1p) X(logb) X(sin) X(cos) \
+  X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(atanh) X(erf) X(erfc)        \
+  X(tgamma) X(lgamma)
 #define ROUNDINGS(X) X(abs) X(fabs) X(floor) X(ceil) X(trunc) X(round) X(rint) X(nearbyint)
 #define BINARY_FUNCTIONS(X) \
   X(pow) X(atan2) X(hypot) X(fmod) X(remainder) X(fmin) X(fmax) X(fdim) X(copysign) X(nextafter)
+// clang-format on
 
 // One kernel for all the functions compiles far faster than one for each.
 __global__ void every_function(da::view<const float> xs, da::view<const float> ys,
@@ -30,8 +31,10 @@ __global__ void every_function(da::view<const float> xs, da::view<const float> y
 #define UNARY(name) out(i, k++) = da::name(x);
 #define ROUNDING(name) out(i, k++) = da::name(-9 * x);
 #define BINARY(name) out(i, k++) = da::name(x, y);
-    UNARY_FUNCTIONS(UNARY)
-    ROUNDINGS(ROUNDING) BINARY_FUNCTIONS(BINARY) out(i, k++) = da::acosh(1 + x);
+    UNARY_FUNCTIONS(UNARY);
+    ROUNDINGS(ROUNDING);
+    BINARY_FUNCTIONS(BINARY);
+    out(i, k++) = da::acosh(1 + x);
     out(i, k++) = da::fma(x, y, x);
   }
 }

@@ -184,6 +184,7 @@ TEST_CASE("integers drop axes, and the other members follow NumPy") {
 TEST_CASE("a slice that can't be made says why") {
   auto a = da::zeros<int>({2, 3});
   CHECK_ERROR(index_error, "index -3 is outside axis 0 of shape (2, 3) (at slicing.cu:", a[-3]);
+  CHECK_ERROR(index_error, "is outside axis 0", a[SIZE_MAX]);
   CHECK_ERROR(index_error, "step can't be 0", range(0, 1, 0));
   CHECK_ERROR(shape_error, "can't reshape (2, 3) into (4, -1)", a.reshape({4, -1}));
   CHECK_ERROR(shape_error, "can't reshape", a.reshape({-1, -1}));

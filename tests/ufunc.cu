@@ -7,6 +7,13 @@ using ints = std::vector<int>;
 template <class Expression>
 using element = typename Expression::value_type;
 
+struct second {
+  template <class A, class B>
+  __host__ __device__ B operator()(A /*a*/, B b) const {
+    return b;
+  }
+};
+
 struct blend {
   template <class T>
   __host__ __device__ T operator()(T a, T b, T t) const {
@@ -138,4 +145,19 @@ TEST_CASE("vectorize converts its operands to the function's parameters") {
   CHECK(axpy(2, 3, 4).item() == 10.25F);
   CHECK(da::vectorize(blend())(result, result * 3, 0.5).to_vector() ==
         std::vector{4.5F, 5.5F, 6.5F});
+}
+
+TEST_CASE("a generic functor gets integer scalars as they are") {
+  CHECK(da::vectorize(second())(da::ones<float>(1), 16'777'217).item() == 16'777'217);
+}
+
+TEST_CASE("an integer scalar must fit") {
+  CHECK_ERROR(error, "300 is outside the element type's range of 0 to 255",
+              da::full<std::uint8_t>(2, 300));
+}
+
+TEST_CASE("any shift count is defined") {
+  const auto counts = da::to_device({1, 32, -1});
+  CHECK((5 << counts).to_vector() == ints{10, 0, 0});
+  CHECK((-8 >> counts).to_vector() == ints{-4, -1, -1});
 }

@@ -33,6 +33,13 @@ template <detail::host_range R>
   }
 }
 
+template <detail::element T, int N>
+[[nodiscard]] auto to_device(std::initializer_list<T> values,
+                             const detail::braced_shape<N>& extents,
+                             const detail::call_site& where = detail::call_site::current()) {
+  return to_device(values, detail::to_shape(extents), where);
+}
+
 template <detail::element T>
 [[nodiscard]] device_array<T> to_device(
     std::initializer_list<T> values,

@@ -32,7 +32,7 @@ using element_of = std::remove_pointer_t<decltype(std::declval<A&>().data())>;
 struct located_index {
   template <integer Int>
   located_index(Int index, const call_site& site = call_site::current())
-      : value(static_cast<index_t>(index)), where(site) {}
+      : value(saturated(index)), where(site) {}
 
   index_t value;
   call_site where;
@@ -266,7 +266,7 @@ class device_array {
           !detail::host_range<Source> || std::same_as<std::remove_cvref_t<Source>, value_type>,
           "assign takes device data: for a host range, call copy_from_host");
       detail::require_implicit<std::remove_cvref_t<Source>, value_type>();
-      const detail::constant_fn<value_type> fill{detail::convert<value_type>(source)};
+      const detail::constant_fn<value_type> fill{detail::checked_scalar<value_type>(source, where)};
       detail::map(where, handle_, fill);
     }
   }

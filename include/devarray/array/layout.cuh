@@ -91,7 +91,7 @@ auto sliced(const layout<N>& from, [[maybe_unused]] const call_site& where,
     ++axis;
   };
   (select(selectors), ...);
-  while (axis < N) select(range());
+  for (int rest = axis; rest < N; ++rest) select(range());
   return to;
 }
 

@@ -48,7 +48,7 @@ void map_disjoint(const call_site& where, const handle<Out, N>& out, const F& f,
 
 struct identity_fn {
   template <class T>
-  DEVARRAY_HOST_DEVICE const T& operator()(const T& value) const {
+  DEVARRAY_HOST_DEVICE T operator()(const T& value) const {
     return value;
   }
 };
@@ -58,6 +58,26 @@ struct constant_fn {
   T value;
   DEVARRAY_HOST_DEVICE T operator()() const { return value; }
 };
+
+template <std::integral To, std::integral From>
+bool fits(From value) {
+  using limits = std::numeric_limits<To>;
+  return std::cmp_greater_equal(+value, +limits::min()) &&
+         std::cmp_less_equal(+value, +limits::max());
+}
+
+/// A host value as an element. As in NumPy, an integer must fit an integer type.
+template <class T, class Scalar>
+T checked_scalar(const Scalar& value, [[maybe_unused]] const call_site& where) {
+  if constexpr (integer<T> && integer<Scalar>) {
+    if (!fits<T>(value)) {
+      throw error(concat(value, " is outside the element type's range of ",
+                         std::numeric_limits<T>::min(), " to ", std::numeric_limits<T>::max()),
+                  where);
+    }
+  }
+  return convert<T>(value);
+}
 
 /// A contiguous copy in new memory, on the array's device.
 template <class T, int N>

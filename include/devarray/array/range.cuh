@@ -4,7 +4,6 @@
 #include <devarray/runtime/error.cuh>
 
 #include <algorithm>
-#include <limits>
 
 namespace devarray::inline DEVARRAY_ABI {
 
@@ -19,11 +18,7 @@ class range {
   struct end {
     constexpr end(none_t /*open*/) {}
     template <detail::integer Int>
-    constexpr end(Int at) : is_open(false) {
-      // An unsigned "as far as possible" must not turn into -1.
-      constexpr index_t largest = std::numeric_limits<index_t>::max();
-      index = std::cmp_greater(+at, largest) ? largest : static_cast<index_t>(at);
-    }
+    constexpr end(Int at) : index(detail::saturated(at)), is_open(false) {}
 
     index_t index = 0;
     bool is_open = true;

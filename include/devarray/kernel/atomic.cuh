@@ -38,6 +38,7 @@ __device__ T atomic_extreme(T* target, T value) {
   bits seen = atomicOr(word, bits{0});
   for (;;) {
     const T old = copy_bits<T>(seen);
+    // NOLINTNEXTLINE(misc-redundant-expression): true for a NaN.
     if (old != old || (Op == atomic_op::min ? old <= value : old >= value)) return old;
     const bits before = atomicCAS(word, seen, copy_bits<bits>(value));
     if (before == seen) return old;

@@ -12,6 +12,12 @@ namespace detail {
 template <class T>
 concept integer = std::integral<T> && !std::same_as<std::remove_cv_t<T>, bool>;
 
+/// An unsigned value too large for an `index_t` becomes the largest one, and never a negative one.
+template <integer Int>
+constexpr index_t saturated(Int value) {
+  return std::cmp_greater(+value, INT64_MAX) ? INT64_MAX : static_cast<index_t>(value);
+}
+
 /// An `index_t` from any integer, which braces alone would refuse as narrowing.
 struct any_index {
   template <integer Int>

@@ -17,32 +17,42 @@ class shared_array {
   DEVARRAY_HOST_DEVICE static constexpr index_t size() { return (Extents * ...); }
   DEVARRAY_HOST_DEVICE static constexpr devarray::shape<axes> shape() { return {Extents...}; }
 
-  __device__ T* data() {
+  __device__ T* data() { return const_cast<T*>(static_cast<const shared_array*>(this)->data()); }
+  __device__ const T* data() const {
 #  if defined(DEVARRAY_SIMULATOR)
     if (!__isShared(this))
       detail::raise_fault({detail::fault_kind::not_in_shared_memory, 0, {}, {}});
+    simulator::running_block().poison_once(elements_, sizeof elements_);
 #  endif
     return elements_;
   }
 
   __device__ devarray::view<T, axes> view() { return {data(), shape()}; }
+  __device__ devarray::view<const T, axes> view() const { return {data(), shape()}; }
 
   template <detail::integer... Ints>
     requires(sizeof...(Ints) == axes)
   __device__ T& operator()(Ints... position) {
-    detail::check_bounds(indices<axes>(position...), shape());
-    int offset = 0;  // Shared memory is small, and 32-bit arithmetic is half the instructions.
-    ((offset = offset * Extents + static_cast<int>(position)), ...);
-    return data()[offset];
+    return data()[offset(position...)];
   }
 
-  template <detail::integer Int>
-    requires(axes == 1)
-  __device__ T& operator[](Int i) {
-    return (*this)(i);
+  template <detail::integer... Ints>
+    requires(sizeof...(Ints) == axes)
+  __device__ const T& operator()(Ints... position) const {
+    return data()[offset(position...)];
   }
+
+  __device__ T& operator[](detail::integer auto i) { return (*this)(i); }
+  __device__ const T& operator[](detail::integer auto i) const { return (*this)(i); }
 
  private:
+  __device__ static int offset(detail::integer auto... position) {
+    detail::check_bounds(indices<axes>(position...), shape());
+    int flat = 0;  // Shared memory is small, and 32-bit arithmetic is half the instructions.
+    ((flat = flat * Extents + static_cast<int>(position)), ...);
+    return flat;
+  }
+
   alignas(alignof(T) > 16 ? alignof(T) : 16) T elements_[(Extents * ...)];
 };
 

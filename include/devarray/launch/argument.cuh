@@ -52,7 +52,7 @@ constexpr mismatch find_mismatch() {
   } else if constexpr (lazy<Arg>) {
     return mismatch::unevaluated;
   } else if constexpr (host_range<bare> && !span_like<bare> &&
-                       !(std::same_as<bare, Param> && std::is_trivially_copyable_v<bare>)) {
+                       !(std::derived_from<bare, Param> && std::is_trivially_copyable_v<bare>)) {
     return mismatch::host_memory;
   } else if constexpr (needs_astype<bare, Param>) {
     return mismatch::floating;
@@ -114,11 +114,12 @@ Param to_parameter(operation& op, std::size_t position, Arg& argument) {
                          op.where());
     }
     constexpr bool reads = std::is_const_v<typename parameter::element_type>;
+    if constexpr (!reads) require_distinct_elements(source.layout, op.where());
     return parameter::make(source.use(op, reads ? access_mode::read : access_mode::write),
                            source.layout, op.where());
   } else if constexpr (std::integral<bare> && std::integral<Param>) {
     using limits = std::numeric_limits<Param>;
-    if (std::cmp_less(+argument, +limits::min()) || std::cmp_greater(+argument, +limits::max())) {
+    if (!fits<Param>(argument)) {
       throw launch_error(
           concat("argument ", position, " is ", argument, ", outside its parameter's range of ",
                  limits::min(), " to ", limits::max()),

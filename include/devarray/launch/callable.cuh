@@ -25,6 +25,9 @@ constexpr void require_device_callable() {
   static_assert(
       std::is_class_v<F>,
       "a function's address is no use on the device: pass a functor or a DEVARRAY_LAMBDA");
+  static_assert(
+      has_signature<F> || !requires { &F::operator(); },
+      "the call operator must be const, since every thread shares it");
 #if defined(__CUDACC_EXTENDED_LAMBDA__)
   // The host is told nothing of its parameters, and that it returns int.
   static_assert(!__nv_is_extended_device_lambda_closure_type(F) ||

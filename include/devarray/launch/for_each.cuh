@@ -60,8 +60,8 @@ void launch_for_each(const shape<N>& extents, const F& f, type_list<Params...> /
   const auto kernel = for_each_kernel<N, F, Params...>;
   const int block = std::min(kernel_info(kernel, where).max_block_size, 256);
   const raw_config raw = grid_stride_config(current_context(where), extents.size(), block);
-  launch(kernel, {.grid = raw.grid, .block = N == 0 ? 1 : block, .where = where}, extents, f,
-         arguments...);
+  const launch_config config{.grid = raw.grid, .block = N == 0 ? 1 : block, .where = where};
+  checked_launch<2>(kernel, config, config, extents, f, arguments...);
 }
 
 }  // namespace detail

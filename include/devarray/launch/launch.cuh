@@ -6,7 +6,8 @@
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
-template <class Config, class... Params, class... Args>
+/// The first `Hidden` arguments are the library's own, and messages don't count them.
+template <std::size_t Hidden = 0, class Config, class... Params, class... Args>
 void checked_launch(void (*kernel)(Params...), const Config& config, const launch_config& settings,
                     Args&... arguments) {
   if constexpr (all_suit(type_list<Params...>(), type_list<Args&...>())) {
@@ -14,7 +15,7 @@ void checked_launch(void (*kernel)(Params...), const Config& config, const launc
     const raw_config raw = config_resolver(op, address_of(kernel)).resolve(config);
     if (raw.grid.x == 0 || raw.grid.y == 0 || raw.grid.z == 0) return;
     [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      raw_launch(op, kernel, raw, to_parameter<Params>(op, Is + 1, arguments)...);
+      raw_launch(op, kernel, raw, to_parameter<Params>(op, Is + 1 - Hidden, arguments)...);
     }(std::index_sequence_for<Args...>());
     (copy_back(arguments, settings.where), ...);
   }

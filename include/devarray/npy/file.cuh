@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -68,6 +69,13 @@ class file {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
 };
 
+/// A name that no other thread or process picks, and that no killed run has left behind.
+inline std::string temporary_name() {
+  static std::atomic<unsigned> count = 0;
+  return concat(".devarray-", getpid(), "-", count++, "-",
+                std::chrono::system_clock::now().time_since_epoch().count());
+}
+
 /// Calls `write(file&)` on a temporary file and renames that over `path`, so that a failure leaves
 /// the old file. It follows a link, and keeps the old file's permissions.
 template <std::invocable<file&> Write>
@@ -81,9 +89,8 @@ void replace_file(const std::filesystem::path& path, const Write& write, const c
     return direct.flush();
   }
 
-  static std::atomic<unsigned> count = 0;
   const fs::path target = fs::exists(old) ? fs::canonical(path, ignored) : path;
-  const fs::path temporary = target.parent_path() / concat(".devarray-", getpid(), "-", count++);
+  const fs::path temporary = target.parent_path() / temporary_name();
   file out(temporary, "wbx", path.string(), where);
   try {
     if (fs::exists(old)) {

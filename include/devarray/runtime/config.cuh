@@ -30,6 +30,11 @@
 // Keeps a function's statics unique across shared libraries built with hidden visibility.
 #define DEVARRAY_ONE_PER_PROCESS __attribute__((visibility("default")))
 
+namespace devarray {
+// The tag reaches the names of functions that only return one of our types.
+inline namespace __attribute__((abi_tag)) DEVARRAY_ABI {}
+}  // namespace devarray
+
 namespace devarray::inline DEVARRAY_ABI {
 
 /// Every size, index and stride. Strides count elements.

@@ -135,6 +135,13 @@ class block_runner {
     exit_thread();
   }
 
+  /// Fills a shared variable with poison the first time that a block uses it.
+  void poison_once(const void* variable, std::size_t bytes) {
+    if (std::ranges::find(poisoned_, variable) != poisoned_.end()) return;
+    poisoned_.push_back(variable);
+    std::memset(const_cast<void*>(variable), poison_byte, bytes);
+  }
+
   [[nodiscard]] unsigned lane() const { return rank_of(*current_) % warpSize; }
   [[nodiscard]] std::span<std::byte> shared_memory() { return shared_; }
   [[nodiscard]] bool is_local(const void* p) const { return current_->host->stack.on_stack(p); }
@@ -158,6 +165,7 @@ class block_runner {
   void run_block() {
     std::ranges::fill(shared_, std::byte{poison_byte});
     for (auto& thread : threads_) thread.exited = false;
+    poisoned_.clear();
     started_ = 0;
     while (started_ < threads_.size() && !failure_.cause) idle_worker().stack.resume();
     while (!ready_.empty() && !failure_.cause) {
@@ -297,6 +305,7 @@ class block_runner {
   const grid* work_ = nullptr;
   failure failure_;
   std::vector<std::byte> shared_;
+  std::vector<const void*> poisoned_;
 
   std::vector<thread_state> threads_;
   std::size_t started_ = 0;

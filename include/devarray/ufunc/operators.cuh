@@ -63,6 +63,17 @@ struct remainder_fn {
   }
 };
 
+/// A count that is negative, or the width or more, shifts every bit out, as in NumPy.
+template <bool Left>
+struct shift_fn {
+  template <std::integral A, std::integral B, class T = arithmetic_t<A>>
+  DEVARRAY_HOST_DEVICE T operator()(A a, B count) const {
+    constexpr unsigned width = 8 * sizeof(T);
+    if (static_cast<std::uint64_t>(count) < width) return Left ? T(a) << count : T(a) >> count;
+    return Left ? 0 : T(a) >> (width - 1) >> 1;
+  }
+};
+
 template <class A, class B>
 using bitwise_t = std::conditional_t<std::same_as<common_t<A, B>, bool>, bool, arithmetic_t<A, B>>;
 
@@ -104,8 +115,6 @@ using bitwise_t = std::conditional_t<std::same_as<common_t<A, B>, bool>, bool, a
 #define DEVARRAY_LOGICAL(op, functor)                     \
   DEVARRAY_DEFINE_OPERATOR(op, functor, number, common_t, \
                            operand<T>(a) != compute_t<T>() op operand<T>(b) != compute_t<T>())
-#define DEVARRAY_SHIFT(op, functor) \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, std::integral, arithmetic_t, a op T(b))
 
 #define DEVARRAY_COMPOUND(op)                               \
   template <detail::array A, class B>                       \
@@ -135,8 +144,8 @@ DEVARRAY_COMPARISON(>=, greater_equal_fn, real_number)
 DEVARRAY_BITWISE(&, bit_and_fn)
 DEVARRAY_BITWISE(|, bit_or_fn)
 DEVARRAY_BITWISE(^, bit_xor_fn)
-DEVARRAY_SHIFT(<<, shift_left_fn)
-DEVARRAY_SHIFT(>>, shift_right_fn)
+DEVARRAY_OPERATOR(<<, shift_fn<true>)
+DEVARRAY_OPERATOR(>>, shift_fn<false>)
 DEVARRAY_LOGICAL(&&, and_fn)
 DEVARRAY_LOGICAL(||, or_fn)
 
@@ -158,7 +167,6 @@ DEVARRAY_COMPOUND(>>)
 #undef DEVARRAY_COMPARISON
 #undef DEVARRAY_BITWISE
 #undef DEVARRAY_LOGICAL
-#undef DEVARRAY_SHIFT
 #undef DEVARRAY_COMPOUND
 
 }  // namespace devarray::inline DEVARRAY_ABI

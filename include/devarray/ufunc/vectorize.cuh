@@ -15,7 +15,17 @@ decltype(auto) as_operand_of(X&& x) {
   } else if constexpr (on_device<X>) {
     return astype<Param>(std::forward<X>(x));
   } else {
-    return convert<Param>(x);
+    return checked_scalar<Param>(x, {});
+  }
+}
+
+/// For a templated call operator. An integer may be a count or a seed, so it stays as it is.
+template <class... Peers, class X>
+decltype(auto) as_generic_operand(X&& x) {
+  if constexpr (std::integral<std::remove_cvref_t<X>>) {
+    return std::forward<X>(x);
+  } else {
+    return beside<Peers...>(std::forward<X>(x));
   }
 }
 
@@ -36,7 +46,8 @@ class ufunc {
     if constexpr (detail::has_signature<F>) {
       return call(detail::parameter_list<F>(), std::forward<Xs>(xs)...);
     } else {
-      return detail::make_expression(f_, detail::beside<Xs...>(std::forward<Xs>(xs))...);
+      return detail::make_expression(f_,
+                                     detail::as_generic_operand<Xs...>(std::forward<Xs>(xs))...);
     }
   }
 
