@@ -5,6 +5,8 @@ project(devarray VERSION 0.1.0 LANGUAGES CXX
 option(DEVARRAY_DEVELOP "Build the examples, tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(DEVARRAY_SIMULATOR "Build them for the CPU simulator" OFF)
 
+option(DEVARRAY_NVTX "Name each launch and transfer for Nsight" OFF)
+
 include(GNUInstallDirs)
 find_package(CUDAToolkit 13.0 REQUIRED GLOBAL)
 find_package(Threads REQUIRED GLOBAL)
@@ -16,7 +18,10 @@ set_target_properties(devarray_headers PROPERTIES EXPORT_NAME headers)
 target_include_directories(devarray_headers INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(devarray_headers INTERFACE cxx_std_20)
-target_link_libraries(devarray_headers INTERFACE Threads::Threads)
+target_link_libraries(devarray_headers INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+if(DEVARRAY_NVTX)
+  target_compile_definitions(devarray_headers INTERFACE DEVARRAY_NVTX)
+endif()
 
 add_library(devarray INTERFACE)
 add_library(devarray::devarray ALIAS devarray)

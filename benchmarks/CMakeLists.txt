@@ -1,4 +1,4 @@
-add_executable(bench main.cu launch.cu ufunc.cu)
+add_executable(bench main.cu launch.cu memory.cu ufunc.cu)
 devarray_configure(bench)
 target_link_libraries(bench PRIVATE example_common)
 

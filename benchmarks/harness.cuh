@@ -29,6 +29,7 @@ struct row {
 
 std::vector<row> launch_rows();
 std::vector<row> ufunc_rows();
+std::vector<row> memory_rows();
 
 inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw da::cuda_error(status, "the peer's call");
@@ -48,12 +49,12 @@ inline result compare(const call& ours, const call& theirs) {
     fn();
     return static_cast<int>(std::ceil(10e-3 / batch(fn, 4)));
   };
-  const int calls = std::min(calls_for(ours), calls_for(theirs));
+  const std::array calls{calls_for(ours), calls_for(theirs)};
 
   std::array<std::vector<double>, 2> samples;
   for (int round = 0; round < 2 * rounds; ++round) {
     const int side = (round + round / 2) % 2;  // Neither always goes first.
-    samples[side].push_back(batch(side == 0 ? ours : theirs, calls));
+    samples[side].push_back(batch(side == 0 ? ours : theirs, calls[side]));
   }
   for (auto& side : samples) std::ranges::sort(side);
   return {samples[0][rounds / 2], samples[1][rounds / 2]};

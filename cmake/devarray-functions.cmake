@@ -9,13 +9,12 @@ function(devarray_use_simulator target)
   # Set directly, so that it suits either signature of the caller's target_link_libraries.
   foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
     set_property(TARGET ${target} APPEND PROPERTY
-      ${property} devarray::headers CUDA::toolkit Boost::context ${CMAKE_DL_LIBS})
+      ${property} devarray::headers CUDA::toolkit Boost::context)
   endforeach()
   target_include_directories(${target} SYSTEM PUBLIC
     "$<JOIN:$<TARGET_PROPERTY:CUDA::toolkit,INTERFACE_INCLUDE_DIRECTORIES>,/cccl;>/cccl")
   target_compile_definitions(${target} PUBLIC DEVARRAY_SIMULATOR)
-  # A fortified longjmp aborts on a fiber's stack.
-  target_compile_options(${target} PUBLIC -Wno-unknown-pragmas -U_FORTIFY_SOURCE
+  target_compile_options(${target} PUBLIC -Wno-unknown-pragmas
     "SHELL:-include devarray/simulator/simulator.cuh")
   # Deferred, to catch sources that are added later.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _devarray_wrap_sources [[${target}]])")

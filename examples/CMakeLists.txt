@@ -1,6 +1,9 @@
 add_executable(quickstart quickstart.cu)
 devarray_configure(quickstart)
 
+add_executable(pipeline recipes/pipeline.cu)
+devarray_configure(pipeline)
+
 # CLI11 and libpng stay in .cpp files, which compile once and without nvcc.
 add_library(example_common STATIC common/command_line.cpp common/image.cpp)
 target_include_directories(example_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,21 +1,28 @@
 # The Catch2 suite: the same sources for both back ends.
-add_executable(tests array.cu examples.cu kernel.cu large.cu launch.cu maths.cu npy.cu plain.cpp
-                     runtime.cu slicing.cu ufunc.cu)
-if(DEVARRAY_SIMULATOR)
-  target_sources(tests PRIVATE checked.cu simulator.cu)
-endif()
-devarray_configure(tests)
-target_include_directories(tests PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(tests PRIVATE Catch2::Catch2WithMain)
-
 if(catch2_SOURCE_DIR)
   list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
 endif()
 include(Catch)
-# Up to Catch2 3.6 a skip and four failures both exit with 4, so a skip is told by its text.
-set(skips SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:")
-catch_discover_tests(tests TEST_SPEC "~[alone]" PROPERTIES ${skips})
-catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${skips} RUN_SERIAL ON)
+
+function(add_suite name)
+  add_executable(${name} ${ARGN})
+  devarray_configure(${name})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
+  # Up to Catch2 3.6 a skip and four failures both exit with 4, so a skip is told by its text.
+  set(skips SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${skips})
+  catch_discover_tests(${name} TEST_SPEC "[alone]" PROPERTIES ${skips} RUN_SERIAL ON)
+endfunction()
+
+add_suite(tests array.cu examples.cu graph.cu kernel.cu large.cu launch.cu maths.cu memory.cu npy.cu
+                plain.cpp runtime.cu slicing.cu stream.cu ufunc.cu)
+if(DEVARRAY_SIMULATOR)
+  target_sources(tests PRIVATE checked.cu checked_twin.cu simulator.cu)
+else()
+  add_suite(tests_checked checked.cu checked_twin.cu)
+  target_compile_definitions(tests_checked PRIVATE DEVARRAY_CHECKED)
+endif()
 
 # A program that must exit with 0 and print nothing.
 function(add_program_test name)
@@ -28,6 +35,23 @@ endfunction()
 add_program_test(static_lifetime)
 add_program_test(kernel_fault)
 set_tests_properties(program/kernel_fault PROPERTIES DISABLED ${DEVARRAY_SIMULATOR})
+
+add_program_test(nvtx)
+add_subdirectory(linking)
+add_test(NAME recipes/pipeline COMMAND pipeline)
+
+if(DEVARRAY_SIMULATOR)
+  add_program_test(race)
+  foreach(case "block;12" "warp;14")
+    list(POP_FRONT case missing line)
+    add_test(NAME program/race_${missing} COMMAND race ${missing})
+    set_tests_properties(program/race_${missing} PROPERTIES
+      PASS_REGULAR_EXPRESSION "data race.*race.cu:${line}")
+    if(NOT CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=thread")
+      set_tests_properties(program/race_${missing} PROPERTIES DISABLED ON)
+    endif()
+  endforeach()
+endif()
 
 find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin NO_CACHE)
 foreach(group Add Sqrt CommandLine)

@@ -64,10 +64,10 @@ TEST_CASE("empty arrays keep their shape through every operation") {
 
 TEST_CASE("an array that holds nothing says so") {
   da::device_array<int, 2> matrix;
-  CHECK(matrix.size() == 0);
+  CHECK(matrix.empty());
   CHECK(matrix.copy().to_vector().empty());
   da::device_array<int, 0> scalar;
-  CHECK(scalar.size() == 0);
+  CHECK(scalar.empty());
   CHECK_ERROR(shape_error, "holds nothing", scalar.item());
   CHECK_ERROR(shape_error, "holds nothing", scalar.assign(1));
   CHECK_ERROR(shape_error, "holds nothing", da::eval(scalar + 1));

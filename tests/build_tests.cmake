@@ -36,6 +36,18 @@ foreach(case IN LISTS cases)
     PASS_REGULAR_EXPRESSION "error[^\n]*${CMAKE_MATCH_2}")
 endforeach()
 
+# A view costs what a pointer does.
+if(NOT DEVARRAY_SIMULATOR)
+  foreach(name codegen codegen_checked)
+    add_library(${name} OBJECT codegen.cu)
+    devarray_configure(${name})
+    set_target_properties(${name} PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
+  endforeach()
+  target_compile_definitions(codegen_checked PRIVATE DEVARRAY_CHECKED)
+  add_build_test(codegen ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:codegen>
+    -DCHECKED_PTX=$<TARGET_OBJECTS:codegen_checked> -P ${CMAKE_CURRENT_SOURCE_DIR}/codegen.cmake)
+endif()
+
 # Another project can use the library, installed or from its sources.
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
 add_build_test(consumer/install ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})

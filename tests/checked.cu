@@ -1,4 +1,5 @@
 // Bounds checks in kernels.
+#include "checked_twin.cuh"
 #include "support.cuh"
 
 namespace {
@@ -59,4 +60,31 @@ TEST_CASE("a shared_array without __shared__ is reported") {
   auto out = da::zeros<int>(1);
   da::launch(forgets_shared, {1, 1}, out);
   CHECK_ERROR(launch_error, "without __shared__ in kernel forgets_shared", out.item());
+}
+
+TEST_CASE(
+    "the fault is pinned on its own launch, among others, in graphs and through captured views") {
+  auto u = da::zeros<int>({32, 32});
+  const auto config = [&] { return da::cover(u.shape(), {8, 32}); };
+  const int line = __LINE__ + 3;
+  const auto three_steps = [&] {
+    da::launch(step, config(), u, 0);
+    da::launch(step, da::cover(u.shape(), {8, 32}), u.view(), 1);
+    da::launch(step, config(), u, 0);
+  };
+  three_steps();
+  CHECK_ERROR(index_error, "checked.cu:" + std::to_string(line), da::synchronize());
+
+  const da::stream side;
+  da::capture(three_steps).launch(side);
+  CHECK_ERROR(index_error, "checked.cu:" + std::to_string(line), side.synchronize());
+  CHECK_NOTHROW(da::synchronize());
+}
+
+TEST_CASE("a kernel that two source files share is checked from either") {
+  auto a = da::zeros<int>(2);
+  write_from_other_file(a, 2);
+  CHECK_ERROR(index_error, "index 2 is outside shape (2,) in kernel write_at", da::synchronize());
+  da::launch(write_at<int>, {1, 1}, a, 3);
+  CHECK_ERROR(index_error, "index 3 is outside shape (2,) in kernel write_at", da::synchronize());
 }

@@ -7,10 +7,14 @@ __global__ void wild_write(int* base, da::index_t offset) { base[offset] = 1; }
 
 int main() {
   try {
+    const da::stream side;
+    const da::pinned_array<int> host(10);
+    const da::device_array<int> plain(10, da::memory::plain);
     auto a = da::zeros<int>(10);
+    a.copy_from_host_async(host);
     const auto b = da::eval(a + 1);
-    da::launch(wild_write, {1, 1}, a, da::index_t{1} << 44);
-    static_cast<void>(b.to_vector());
+    da::launch(wild_write, {.stream = side}, a, da::index_t{1} << 44);
+    side.synchronize();
   } catch (const da::cuda_error& error) {
     return error.code() == cudaErrorIllegalAddress ? 0 : 2;
   }

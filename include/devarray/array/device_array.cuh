@@ -1,14 +1,12 @@
 #pragma once
 
+#include <devarray/array/pinned_array.cuh>
 #include <devarray/array/transfer.cuh>
 #include <devarray/kernel/view.cuh>
 
 #include <vector>
 
 namespace devarray::inline DEVARRAY_ABI {
-
-template <detail::element T, int N = 1>
-class device_array;
 
 namespace detail {
 
@@ -81,6 +79,10 @@ class device_array {
   explicit device_array(const Int (&size)[1], const site& where = site::current())
       : device_array(devarray::shape<1>(size[0]), where) {}
 
+  device_array(const devarray::shape<N>& extents, memory kind, const site& where = site::current())
+    requires writable
+      : handle_(detail::handle<value_type, N>::allocate(extents, where, kind)) {}
+
   device_array(device_array&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
 
   device_array(const device_array&)
@@ -93,15 +95,20 @@ class device_array {
 
   /// Rebinds this handle. `assign` writes elements.
   device_array& operator=(device_array&& other) & noexcept {
+    detail::note_rebinding(handle_.owner.get(), other.handle_.owner.get());
     handle_ = std::exchange(other.handle_, {});
     return *this;
   }
 
-  device_array& operator=(const device_array& other) & requires(!writable) = default;
+  device_array& operator=(const device_array& other) &
+      requires(!writable) {
+        *this = device_array(other);
+        return *this;
+      }
 
-  template <class Source>
-    requires(!detail::array<Source> && !std::convertible_to<Source, device_array>)
-  device_array& operator=(Source&& /*source*/) = delete;  // To write elements: a.assign(source)
+      template <class Source>
+        requires(!detail::array<Source> && !std::convertible_to<Source, device_array>)
+      device_array& operator=(Source&& /*source*/) = delete;  // To write elements: a.assign(source)
 
   // Shape and address
 
@@ -122,9 +129,12 @@ class device_array {
     return handle_.owner ? handle_.owner->context().id : -1;
   }
 
-  /// The first element's address on the device; null if there is none.
-  [[nodiscard]] T* data() { return handle_.data(); }
-  [[nodiscard]] const T* data() const { return handle_.data(); }
+  /// The first element's address on the device; null if there is none. Like `view()`, it counts as
+  /// an access on the current stream: a write, unless the array is const.
+  [[nodiscard]] T* data() {
+    return handle_.lend(writable ? detail::access_mode::write : detail::access_mode::read);
+  }
+  [[nodiscard]] const T* data() const { return handle_.lend(detail::access_mode::read); }
 
   /// Throws `shape_error` if the array isn't contiguous.
   [[nodiscard]] devarray::view<T, N> view(const site& where = site::current()) {
@@ -295,6 +305,22 @@ class device_array {
     std::vector<value_type> host(static_cast<std::size_t>(shape().size()));
     copy_to_host(host, where);
     return host;
+  }
+
+  /// Queues the copy and returns. It keeps the pinned memory alive, and host access to that waits.
+  void copy_from_host_async(const pinned_array<value_type, N>& source,
+                            const site& where = site::current()) {
+    static_assert(writable, "the array is read-only");
+    detail::upload_async(handle_, source.handle_, where);
+  }
+
+  void copy_to_host_async(pinned_array<value_type, N>& target,
+                          const site& where = site::current()) const {
+    detail::download_async(handle_, target.handle_, where);
+  }
+  void copy_to_host_async(pinned_array<value_type, N>&& slice,
+                          const site& where = site::current()) const {
+    copy_to_host_async(slice, where);
   }
 
   /// The only element.

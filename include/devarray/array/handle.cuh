@@ -2,6 +2,7 @@
 #pragma once
 
 #include <devarray/array/layout.cuh>
+#include <devarray/runtime/memory.cuh>
 #include <devarray/runtime/operation.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
@@ -14,10 +15,10 @@ struct handle {
   std::shared_ptr<storage> owner;
   detail::layout<N> layout;
 
-  static handle allocate(const shape<N>& extents, const call_site& where) {
+  static handle allocate(const shape<N>& extents, const call_site& where,
+                         memory kind = memory::pool) {
     const std::size_t bytes = checked_bytes(extents, sizeof(T), where);
-    return {std::make_shared<pool_storage>(current_context(where), bytes, where),
-            detail::layout<N>::contiguous(extents)};
+    return {allocate_storage(bytes, kind, where), detail::layout<N>::contiguous(extents)};
   }
 
   [[nodiscard]] index_t size() const noexcept { return owner ? layout.extents.size() : 0; }
@@ -38,8 +39,17 @@ struct handle {
   /// Declares to `op` that it touches these elements, and gives their address.
   T* use(operation& op, access_mode mode) const {
     require_elements(op.where());
-    op.touch({&owner, span()}, mode);
+    op.touch(owner, {span(), mode});
     return data();
+  }
+
+  /// The address, for work that the user is about to queue on the current stream.
+  T* lend(access_mode mode) const {
+    if (size() == 0) return nullptr;
+    const device_scope scope(owner->context().id, {});
+    operation op(call_site{});
+    op.leave_open_ended();
+    return use(op, mode);
   }
 
   template <int M>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <devarray/array/range.cuh>
-#include <devarray/runtime/storage.cuh>
+#include <devarray/runtime/tracker.cuh>
 
 #include <algorithm>
 #include <array>

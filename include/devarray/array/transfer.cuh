@@ -1,23 +1,25 @@
-// Copies between host and device. Each has finished with the host memory when it returns.
+// Copies between host and device. All but the async ones have finished with the host memory when
+// they return.
 #pragma once
 
 #include <devarray/array/host_array.cuh>
 #include <devarray/array/map.cuh>
+#include <devarray/runtime/staging.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-inline void copy_and_wait(operation& op, void* to, const void* from, std::size_t bytes) {
-  if (bytes > 0) {
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, op.stream()), "copying", op.where());
-  }
-  op.wait();
+template <class T>
+transfer make_transfer(T* to, const T* from, index_t count, direction way) {
+  return {reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from),
+          static_cast<std::size_t>(count) * sizeof(T), way};
 }
 
 /// `array` must be contiguous.
 template <class T, int N>
 void upload_contiguous(const handle<T, N>& array, const T* host, const call_site& where) {
   operation op(where);
-  copy_and_wait(op, array.use(op, access_mode::write), host, std::size_t(array.size()) * sizeof(T));
+  copy_blocking(
+      op, make_transfer(array.use(op, access_mode::write), host, array.size(), direction::upload));
 }
 
 /// `array` must be contiguous.
@@ -28,7 +30,8 @@ void download_contiguous(const handle<T, N>& array, std::remove_const_t<T>* host
   if (!array.owner) return;
   const device_scope scope(array.owner->context().id, where);
   operation op(where);
-  copy_and_wait(op, host, array.use(op, access_mode::read), std::size_t(array.size()) * sizeof(T));
+  copy_blocking(
+      op, make_transfer(host, array.use(op, access_mode::read), array.size(), direction::download));
 }
 
 template <class T, int N>
@@ -89,6 +92,48 @@ void download_range(const handle<T, N>& array, R& range, const call_site& where)
     download(array, staged.data(), where);
     std::copy(staged.begin(), staged.end(), std::ranges::begin(range));
   }
+}
+
+/// Both must be contiguous.
+template <class T, int N>
+void copy_async(const handle<T, N>& to, const handle<T, N>& from, const call_site& where) {
+  const trace_range range(from.owner->on_host() ? "upload" : "download");
+  operation op(where);
+  check(cudaMemcpyAsync(to.use(op, access_mode::write), from.use(op, access_mode::read),
+                        static_cast<std::size_t>(to.size()) * sizeof(T), cudaMemcpyDefault,
+                        op.stream()),
+        "copying", where);
+}
+
+/// Whether there is anything to copy.
+template <class T, int N>
+bool require_same_shape(const handle<T, N>& array, const handle<T, N>& pinned,
+                        const call_site& where) {
+  array.require_elements(where);
+  pinned.require_elements(where);
+  if (array.layout.extents != pinned.layout.extents) {
+    throw shape_error(concat("the pinned array has shape ", pinned.layout.extents,
+                             ", but the device array has ", array.layout.extents),
+                      where);
+  }
+  return array.size() > 0;
+}
+
+template <class T, int N>
+void upload_async(const handle<T, N>& array, const handle<T, N>& pinned, const call_site& where) {
+  if (!require_same_shape(array, pinned, where)) return;
+  const device_scope scope(array.owner->context().id, where);
+  if (array.layout.is_contiguous()) return copy_async(array, pinned, where);
+  const auto packed = handle<T, N>::allocate(array.layout.extents, where);
+  copy_async(packed, pinned, where);
+  map(where, array, identity_fn(), packed);
+}
+
+template <class T, int N>
+void download_async(const handle<T, N>& array, const handle<T, N>& pinned, const call_site& where) {
+  if (!require_same_shape(array, pinned, where)) return;
+  const device_scope scope(array.owner->context().id, where);
+  copy_async(pinned, array.layout.is_contiguous() ? array : duplicate(array, where), where);
 }
 
 /// The one element of `array`, which needn't have a default constructor.

@@ -29,10 +29,10 @@ device_array<T, N> adopt(T* pointer, const layout<N>& elements, Deleter deleter,
   const device_scope scope(has_elements ? device_of(pointer, where) : current_device_id(where));
   device_context& context = current_context(where);
   if constexpr (std::same_as<Deleter, no_deleter>) {
-    return access::make<T, N>({std::make_shared<borrowed_storage>(context, pointer), elements});
+    return access::make<T, N>({make_storage<storage>(context, pointer), elements});
   } else {
     return access::make<T, N>(
-        {std::make_shared<adopted_storage<T, Deleter>>(context, pointer, std::move(deleter)),
+        {make_storage<adopted_storage<T, Deleter>>(context, pointer, std::move(deleter)),
          elements});
   }
 }

@@ -17,7 +17,7 @@ DEVARRAY_HOST_DEVICE constexpr bool is_inside(const indices<N>& position, const 
 template <int N>
 DEVARRAY_HOST_DEVICE void check_bounds([[maybe_unused]] const indices<N>& position,
                                        [[maybe_unused]] const shape<N>& extents) {
-#if defined(DEVARRAY_SIMULATOR)
+#if defined(DEVARRAY_CHECKED)
   if (is_inside(position, extents)) return;
 
   fault what{fault_kind::index_out_of_range, N, {}, {}};

@@ -7,8 +7,8 @@
 #include <type_traits>
 
 // Named but not included: only programs that use these types pay for their headers.
-struct __half;         // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+struct __half;
+struct __nv_bfloat16;
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 

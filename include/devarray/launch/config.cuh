@@ -2,6 +2,7 @@
 #pragma once
 
 #include <devarray/array/layout.cuh>
+#include <devarray/runtime/stream.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 
@@ -27,7 +28,7 @@ struct launch_config {
   dims grid = 1;
   dims block = 1;
   detail::any_index shared_bytes = 0;
-  cudaStream_t stream = cudaStreamLegacy;
+  stream_ref stream = {};
   bool cooperative = false;
   std::source_location where = std::source_location::current();
 };
@@ -51,7 +52,7 @@ class fitted_config {
     return changed;
   }
 
-  [[nodiscard]] fitted_config on(cudaStream_t stream) const {
+  [[nodiscard]] fitted_config on(const stream_ref& stream) const {
     fitted_config changed = *this;
     changed.wanted_.config.stream = stream;
     return changed;

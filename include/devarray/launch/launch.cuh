@@ -8,15 +8,17 @@ namespace detail {
 
 /// The first `Hidden` arguments are the library's own, and messages don't count them.
 template <std::size_t Hidden = 0, class Config, class... Params, class... Args>
-void checked_launch(void (*kernel)(Params...), const Config& config, const launch_config& settings,
-                    Args&... arguments) {
+DEVARRAY_ONE_PER_LIBRARY void checked_launch(void (*kernel)(Params...), const Config& config,
+                                             const launch_config& settings, Args&... arguments) {
   if constexpr (all_suit(type_list<Params...>(), type_list<Args&...>())) {
-    operation op(settings.where, settings.stream);
-    const raw_config raw = config_resolver(op, address_of(kernel)).resolve(config);
-    if (raw.grid.x == 0 || raw.grid.y == 0 || raw.grid.z == 0) return;
-    [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      raw_launch(op, kernel, raw, to_parameter<Params>(op, Is + 1 - Hidden, arguments)...);
-    }(std::index_sequence_for<Args...>());
+    {  // The operation must end before the copies back are ordered after it.
+      operation op(settings.where, settings.stream);
+      const raw_config raw = config_resolver(op, address_of(kernel)).resolve(config);
+      if (raw.grid.x == 0 || raw.grid.y == 0 || raw.grid.z == 0) return;
+      [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+        raw_launch(op, kernel, raw, to_parameter<Params>(op, Is + 1 - Hidden, arguments)...);
+      }(std::index_sequence_for<Args...>());
+    }
     (copy_back(arguments, settings.where), ...);
   }
 }
@@ -29,12 +31,14 @@ void checked_launch(void (*kernel)(Params...), const Config& config, const launc
 /// strided array for a contiguous parameter, an integer that doesn't fit, or an array on another
 /// device.
 template <class... Params, class... Args>
-void launch(void (*kernel)(Params...), const launch_config& config, Args&&... arguments) {
+DEVARRAY_ONE_PER_LIBRARY void launch(void (*kernel)(Params...), const launch_config& config,
+                                     Args&&... arguments) {
   detail::checked_launch(kernel, config, config, arguments...);
 }
 
 template <class... Params, class... Args>
-void launch(void (*kernel)(Params...), const fitted_config& config, Args&&... arguments) {
+DEVARRAY_ONE_PER_LIBRARY void launch(void (*kernel)(Params...), const fitted_config& config,
+                                     Args&&... arguments) {
   detail::checked_launch(kernel, config, config.wanted().config, arguments...);
 }
 

@@ -8,7 +8,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-class config_resolver {
+class DEVARRAY_ONE_PER_LIBRARY config_resolver {
  public:
   config_resolver(const operation& op, const void* kernel)
       : kernel_(kernel),

@@ -17,6 +17,10 @@
 #  define DEVARRAY_ABI normal
 #endif
 
+// Keeps a function that is given a kernel's address in the caller's own shared library. Each
+// library may have its own CUDA runtime, which knows only that library's kernels.
+#define DEVARRAY_ONE_PER_LIBRARY __attribute__((visibility("hidden")))
+
 // Undefined in a plain .cpp file, which can hold arrays but not run kernels.
 #if defined(__CUDACC__) || defined(DEVARRAY_SIMULATOR)
 #  define DEVARRAY_HAS_KERNELS 1

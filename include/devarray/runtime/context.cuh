@@ -3,7 +3,9 @@
 
 #include <devarray/runtime/device.cuh>
 #include <devarray/runtime/pool.cuh>
+#include <devarray/runtime/timeline.cuh>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <vector>
@@ -16,6 +18,7 @@ struct device_limits {
   int shared_bytes_per_block;  ///< With the opt-in.
   std::array<int, 3> block;
   std::array<int, 3> grid;
+  bool reads_pageable_memory;
 
   static device_limits of(int device) {
     const auto read = [device](cudaDeviceAttr attribute) {
@@ -29,18 +32,66 @@ struct device_limits {
         read(cudaDevAttrMaxSharedMemoryPerBlockOptin),
         {read(cudaDevAttrMaxBlockDimX), read(cudaDevAttrMaxBlockDimY),
          read(cudaDevAttrMaxBlockDimZ)},
-        {read(cudaDevAttrMaxGridDimX), read(cudaDevAttrMaxGridDimY), read(cudaDevAttrMaxGridDimZ)}};
+        {read(cudaDevAttrMaxGridDimX), read(cudaDevAttrMaxGridDimY), read(cudaDevAttrMaxGridDimZ)},
+        read(cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0};
   }
 };
 
 /// Made on first use and never destroyed, so that arrays at namespace scope can outlive `main`.
-struct device_context {
+class device_context {
+ public:
   explicit device_context(int device)
-      : id(device), limits(device_limits::of(device)), pool(device) {}
+      : id(device),
+        limits(device_limits::of(device)),
+        pool(device),
+        legacy(std::make_shared<timeline>(cudaStreamLegacy, device)) {}
+
+  [[nodiscard]] bool has_many_streams() const noexcept {
+    return open_streams.load(std::memory_order_relaxed) +
+               (legacy->was_used.load(std::memory_order_relaxed) ? 1 : 0) >
+           1;
+  }
+
+  /// Waits for the whole device, which must be current.
+  void wait(const call_site& where) {
+    const std::lock_guard lock(whole_device);
+    check(cudaDeviceSynchronize(), "waiting for the device", where);
+    release_retired();
+  }
+
+  /// Keeps `memory` until the work that ends at `pending` is done.
+  void retire(std::shared_ptr<void> memory, std::vector<marker> pending) {
+    const std::lock_guard lock(whole_device);
+    retired_.push_back({std::move(memory), std::move(pending)});
+    release_retired();
+  }
+
+  void release_retired() {
+    const std::lock_guard lock(whole_device);
+    std::erase_if(retired_, [](const retiree& old) {
+      return std::all_of(old.pending.begin(), old.pending.end(), [](const marker& point) {
+        return !point || is_done(cudaEventQuery(point.get()));
+      });
+    });
+  }
 
   const int id;
   const device_limits limits;
-  memory_pool pool;
+  const memory_pool pool;
+  const std::shared_ptr<timeline> legacy;
+
+  std::atomic<int> open_streams = 0;        ///< Besides the legacy one.
+  std::atomic<bool> orders_streams = true;  ///< Tests turn it off, to show that they can fail.
+
+  /// Held by a capture, and by whatever waits for the whole device, which would break one.
+  std::recursive_mutex whole_device;
+
+ private:
+  struct retiree {
+    std::shared_ptr<void> memory;
+    std::vector<marker> pending;
+  };
+  std::vector<retiree> retired_;
 };
 
 DEVARRAY_ONE_PER_PROCESS inline device_context& current_context(const call_site& where = {}) {

@@ -72,11 +72,11 @@ class DEVARRAY_ONE_PER_PROCESS cuda_error : public error {
 class DEVARRAY_ONE_PER_PROCESS out_of_memory : public error {
  public:
   out_of_memory(std::size_t asked, std::size_t free, std::size_t total,
-                const std::source_location& where = {})
-      : error(
-            detail::concat("out of device memory: asked for ", detail::bytes_text(asked), ", with ",
-                           detail::bytes_text(free), " free of ", detail::bytes_text(total)),
-            where),
+                const std::source_location& where = {}, const char* kind = "device")
+      : error(detail::concat("out of ", kind, " memory: asked for ", detail::bytes_text(asked),
+                             ", with ", detail::bytes_text(free), " free of ",
+                             detail::bytes_text(total)),
+              where),
         asked_(asked),
         free_(free),
         total_(total) {}

@@ -1,67 +1,30 @@
-// How a kernel's mistake reaches the host in a checked build.
+// How a kernel's mistake reaches the host. Each kind of build has `prepare_checks`, which comes
+// before any launch, and `throw_pending_fault`, which follows every wait. The checked ones have
+// `raise_fault`.
 #pragma once
 
-#include <devarray/runtime/error.cuh>
-
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
+#if defined(DEVARRAY_CHECKED) && !defined(DEVARRAY_SIMULATOR)
+#  include <devarray/runtime/fault_record.cuh>
+#else
+#  include <devarray/runtime/fault_text.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-enum class fault_kind : std::uint8_t { index_out_of_range, not_in_shared_memory };
+inline void prepare_checks(int /*device*/) {}
 
-struct fault {
-  fault_kind kind;
-  int rank;
-  index_t index[max_rank];
-  index_t extents[max_rank];
-};
-
-[[noreturn]] inline void throw_fault(const fault& what, const std::string& place) {
-  if (what.kind == fault_kind::not_in_shared_memory) {
-    throw launch_error("a shared_array is declared without __shared__" + place);
-  }
-  const std::string index =
-      what.rank == 1 ? to_text(what.index[0]) : tuple_text(what.index, what.rank);
-  throw index_error(
-      concat("index ", index, " is outside shape ", tuple_text(what.extents, what.rank), place));
-}
-
-/// "_Z4stepPf" gives "step".
-inline std::string kernel_name(const std::string& mangled) {
-  if (mangled.empty()) return "(unnamed)";
-  int status = 0;
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, &status), std::free);
-  std::string name = demangled ? demangled.get() : mangled;
-  for (const std::string_view noise : {"void ", "(anonymous namespace)::"}) {
-    if (const auto at = name.find(noise); at != std::string::npos) name.erase(at, noise.size());
-  }
-  return name.substr(0, name.find_first_of("<("));
-}
-
-/// " in kernel step, block (0, 32, 0), thread (3, 0, 0), launched at heat.cu:41"
-inline std::string fault_place(const std::string& mangled, dim3 block, dim3 thread,
-                               const call_site& launched) {
-  return concat(" in kernel ", kernel_name(mangled), ", block ", block, ", thread ", thread,
-                launched.line() == 0 ? "" : ", launched at " + to_text(launched));
-}
-
-#if defined(DEVARRAY_SIMULATOR)
+#  if defined(DEVARRAY_SIMULATOR)
 
 /// Ends the calling kernel thread. Outside a kernel it throws at once.
 [[noreturn]] inline void raise_fault(const fault& what) {
   if (simulator::block_runner::active == nullptr) throw_fault(what, "");
-  simulator::running_block().fail(what);
+  simulator::running_block()->fail(what);
 }
 
 inline void throw_pending_fault() {
   const simulator::failure failed = simulator::machine::get()->take_failure();
   if (!failed.cause) return;
-  const std::string place = fault_place(simulator::symbol_at(failed.kernel), failed.block,
-                                        failed.thread, failed.launched);
+  const std::string place = fault_place(kernel_name(simulator::symbol_at(failed.kernel)),
+                                        failed.block, failed.thread, failed.launched);
   try {
     std::rethrow_exception(failed.cause);
   } catch (const fault& what) {
@@ -71,10 +34,12 @@ inline void throw_pending_fault() {
   }
 }
 
-#else
+#  else
 
 inline void throw_pending_fault() {}
 
-#endif
+#  endif
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

@@ -23,7 +23,8 @@ struct kernel_facts {
 };
 
 /// Asks the driver once for each kernel and device.
-inline const kernel_facts& facts_of(const void* kernel, int device, const call_site& where) {
+DEVARRAY_ONE_PER_LIBRARY inline const kernel_facts& facts_of(const void* kernel, int device,
+                                                             const call_site& where) {
   using key = std::pair<const void*, int>;
   static std::mutex mutex;
   static auto& known = *new std::map<key, kernel_facts>;
@@ -46,8 +47,8 @@ const void* address_of(void (*kernel)(Params...)) {
 }  // namespace detail
 
 template <class... Params>
-kernel_attributes kernel_info(void (*kernel)(Params...),
-                              const detail::call_site& where = detail::call_site::current()) {
+DEVARRAY_ONE_PER_LIBRARY kernel_attributes kernel_info(
+    void (*kernel)(Params...), const detail::call_site& where = detail::call_site::current()) {
   return detail::facts_of(detail::address_of(kernel), detail::current_device_id(where), where)
       .attributes;
 }

@@ -1,52 +1,98 @@
 #pragma once
 
-#include <devarray/runtime/fault.cuh>
-#include <devarray/runtime/storage.cuh>
+#include <devarray/runtime/stream.cuh>
 
-namespace devarray::inline DEVARRAY_ABI {
-namespace detail {
+#include <array>
 
-enum class access_mode : std::uint8_t { read, write };
+namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// One call's worth of device work. Everything the library queues goes through one: it declares
-/// the arrays it touches, then queues on `stream()`.
+/// One call's worth of device work, and the one place where streams are ordered. A call declares
+/// what it touches, which makes its stream wait for conflicts; queues on `stream()`; and on
+/// destruction is noted for later calls. In a capture it is recorded instead.
 class operation {
  public:
-  explicit operation(const call_site& where, cudaStream_t stream = cudaStreamLegacy)
-      : context_(&current_context(where)), stream_(stream), where_(where) {}
+  /// `on` and every touched `owner` must outlive it.
+  explicit operation(const call_site& where, const stream_ref& on)
+      : context_(&current_context(where)),
+        capture_(this_thread().capture),
+        line_(capture_ != nullptr ? &capture_->line : &on.resolve(*context_, opened_)),
+        where_(where) {
+    require_device("the stream", (*line_)->device());
+    if (!(*line_)->was_used.load(std::memory_order_relaxed)) (*line_)->was_used = true;
+    if (capture_ == nullptr) prepare_checks(context_->id);
+  }
 
-  /// Throws `launch_error` for an array on another device.
-  void touch(const region& target, access_mode /*mode*/) const {
-    if (target.span.empty()) return;
-    if (const int device = (*target.owner)->context().id; device != context_->id) {
-      throw launch_error(concat("an array is on device ", device, ", but the call runs on device ",
-                                context_->id, "; select its device with device_scope"),
-                         where_);
+  explicit operation(const call_site& where) : operation(where, stream_ref()) {}
+
+  operation(const operation&) = delete;
+  operation& operator=(const operation&) = delete;
+
+  ~operation() {
+    if (count_ == 0) return;
+    try {
+      // A mark made later would also cover unrelated work. With one stream, none is ever needed.
+      const bool mark_now =
+          !(*line_)->is_portable() || (!open_ended_ && context_->has_many_streams());
+      const marker done = mark_now ? (*line_)->mark() : nullptr;
+      for (std::size_t i = 0; i < count_; ++i) {
+        const touched& entry = i < first_.size() ? first_[i] : rest_[i - first_.size()];
+        entry.uses->note(*line_, entry.what, done);
+      }
+    } catch (const std::exception&) {
+      succeeded(cudaStreamSynchronize(stream()));  // Finished work needs no record.
     }
   }
 
+  /// Throws `launch_error` for an array on another device.
+  void touch(const std::shared_ptr<storage>& owner, const footprint& what) {
+    if (what.span.empty()) return;
+    if (!owner->on_host()) require_device("an array", owner->context().id);
+    if (capture_ != nullptr) return capture_->add(owner, what);
+    if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
+
+    owner->uses().order(*line_, what);
+    (count_ < first_.size() ? first_[count_] : rest_.emplace_back()) = {&owner->uses(), what};
+    ++count_;
+  }
+
+  /// The work is the user's, and is queued after this call returns.
+  void leave_open_ended() noexcept { open_ended_ = true; }
+
   /// Waits for the stream, and throws what went wrong on it.
-  void wait() const {
-    check(cudaStreamSynchronize(stream_), "waiting for the device", where_);
-    throw_pending_fault();
+  void wait() {
+    wait_for_stream(stream(), where_);
+    count_ = 0;
+    rest_.clear();
   }
 
   [[nodiscard]] device_context& context() const noexcept { return *context_; }
-  [[nodiscard]] cudaStream_t stream() const noexcept { return stream_; }
+  [[nodiscard]] cudaStream_t stream() const noexcept { return (*line_)->handle(); }
   [[nodiscard]] const call_site& where() const noexcept { return where_; }
 
  private:
+  struct touched {
+    tracker* uses;
+    footprint what;
+  };
+
+  void require_device(const char* what, int device) const {
+    if (device == context_->id) return;
+    throw launch_error(concat(what, " is on device ", device, ", but the call runs on device ",
+                              context_->id, "; select its device with device_scope"),
+                       where_);
+  }
+
   device_context* context_;
-  cudaStream_t stream_;
+  recording* capture_;
+  open_stream opened_;
+  const std::shared_ptr<timeline>* line_;
   call_site where_;
+  bool open_ended_ = false;
+
+  // Most launches fit in `first_`, and allocate nothing.
+  std::size_t count_ = 0;
+  std::array<touched, 8> first_;
+  std::vector<touched> rest_;
 };
 
-}  // namespace detail
-
-/// Waits for everything queued on the current device, and throws what went wrong in it.
-inline void synchronize(const detail::call_site& where = detail::call_site::current()) {
-  detail::check(cudaDeviceSynchronize(), "waiting for the device", where);
-  detail::throw_pending_fault();
-}
-
-}  // namespace devarray::inline DEVARRAY_ABI
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -27,31 +27,22 @@ class memory_pool {
           "configuring the memory pool");
   }
 
-  [[nodiscard]] void* allocate(std::size_t bytes, cudaStream_t stream, const call_site& where) {
+  [[nodiscard]] cudaError_t allocate(void** memory, std::size_t bytes, cudaStream_t stream) const {
     // A hopeless request would first grow the pool over the whole device.
-    if (bytes <= total_) {
-      if (void* memory = try_allocate(bytes, stream, where)) return memory;
-      // Pending frees and cached blocks may be all that is in the way.
-      check(cudaDeviceSynchronize(), "waiting for the device", where);
-      trim();
-      if (void* memory = try_allocate(bytes, stream, where)) return memory;
-      trim();
-    }
-    std::size_t free = 0;
-    std::size_t total = 0;
-    check(cudaMemGetInfo(&free, &total), "reading the free memory", where);
-    throw out_of_memory(bytes, free, total, where);
+    if (bytes > total_) return cudaErrorMemoryAllocation;
+    return cudaMallocFromPoolAsync(memory, bytes, handle_, stream);
   }
 
-  void trim() { check(cudaMemPoolTrimTo(handle_, 0), "trimming the memory pool"); }
+  void trim() const { check(cudaMemPoolTrimTo(handle_, 0), "trimming the memory pool"); }
+
+  [[nodiscard]] std::size_t used() const { return read(cudaMemPoolAttrUsedMemCurrent); }
+  [[nodiscard]] std::size_t reserved() const { return read(cudaMemPoolAttrReservedMemCurrent); }
 
  private:
-  void* try_allocate(std::size_t bytes, cudaStream_t stream, const call_site& where) {
-    void* memory = nullptr;
-    const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, handle_, stream);
-    if (succeeded(status)) return memory;
-    if (status != cudaErrorMemoryAllocation) throw cuda_error(status, "allocating", where);
-    return nullptr;
+  [[nodiscard]] std::size_t read(cudaMemPoolAttr attribute) const {
+    std::uint64_t bytes = 0;
+    check(cudaMemPoolGetAttribute(handle_, attribute, &bytes), "reading the memory pool's size");
+    return bytes;
   }
 
   cudaMemPool_t handle_ = nullptr;

@@ -3,6 +3,7 @@
 
 #include <devarray/runtime/kernel_info.cuh>
 #include <devarray/runtime/operation.cuh>
+#include <devarray/runtime/trace.cuh>
 
 #include <algorithm>
 #include <type_traits>
@@ -42,21 +43,17 @@ DEVARRAY_HOST_DEVICE inline void await_previous_kernel() {
 
 #if defined(DEVARRAY_SIMULATOR)
 
-template <class... Params>
-void raw_launch(const operation& op, void (*kernel)(Params...), const raw_config& config,
-                const std::type_identity_t<Params>&... arguments) {
-  simulator::machine::get()->launch(op.stream(), {.kernel = address_of(kernel),
-                                                  .blocks = config.grid,
-                                                  .threads = config.block,
-                                                  .shared_bytes = config.shared_bytes,
-                                                  .launched = op.where(),
-                                                  .body = [=] { kernel(arguments...); }});
-}
+inline std::string mangled_name(const void* kernel) { return simulator::symbol_at(kernel); }
 
 #else
 
-inline void launch_erased(const operation& op, const void* kernel, const raw_config& config,
-                          void** arguments) {
+DEVARRAY_ONE_PER_LIBRARY inline std::string mangled_name(const void* kernel) {
+  const char* name = nullptr;
+  return succeeded(cudaFuncGetName(&name, kernel)) ? name : "";
+}
+
+DEVARRAY_ONE_PER_LIBRARY inline void launch_erased(const operation& op, const void* kernel,
+                                                   const raw_config& config, void** arguments) {
   cudaLaunchAttribute attribute{};
   cudaLaunchConfig_t launch{config.grid, config.block, config.shared_bytes,
                             op.stream(), &attribute,   0};
@@ -74,14 +71,38 @@ inline void launch_erased(const operation& op, const void* kernel, const raw_con
   check(cudaLaunchKernelExC(&launch, kernel, arguments), "launching a kernel", op.where());
 }
 
+#endif
+
 template <class... Params>
-void raw_launch(const operation& op, void (*kernel)(Params...), const raw_config& config,
-                const std::type_identity_t<Params>&... arguments) {
+DEVARRAY_ONE_PER_LIBRARY void raw_launch(const operation& op, void (*kernel)(Params...),
+                                         const raw_config& config,
+                                         const std::type_identity_t<Params>&... arguments) {
+  const trace_range range([&] { return kernel_name(mangled_name(address_of(kernel))); });
+#if defined(DEVARRAY_SIMULATOR)
+  check(simulator::launch(op.stream(), {.kernel = address_of(kernel),
+                                        .blocks = config.grid,
+                                        .threads = config.block,
+                                        .shared_bytes = config.shared_bytes,
+                                        .launched = op.where(),
+                                        .body = [=] { kernel(arguments...); }}),
+        "launching a kernel", op.where());
+#else
   void* addresses[] = {const_cast<void*>(static_cast<const void*>(std::addressof(arguments)))...,
                        nullptr};
+#  if defined(DEVARRAY_CHECKED) && defined(__CUDACC__)
+  fault_channel& channel = fault_channel::get();
+  const std::lock_guard lock(channel.mutex);
   launch_erased(op, address_of(kernel), config, addresses);
-}
 
+  fault_record* record = channel.record();
+  launch_stamp stamp{{}, op.where(), config.grid, config.block};
+  kernel_name(mangled_name(address_of(kernel))).copy(stamp.kernel.data(), stamp.kernel.size() - 1);
+  void* stamp_arguments[] = {&record, &stamp};
+  launch_erased(op, address_of(stamp_kernel<>), {}, stamp_arguments);
+#  else
+  launch_erased(op, address_of(kernel), config, addresses);
+#  endif
 #endif
+}
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

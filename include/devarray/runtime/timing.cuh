@@ -1,9 +1,8 @@
 #pragma once
 
-#include <devarray/runtime/operation.cuh>
+#include <devarray/runtime/event.cuh>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <concepts>
 #include <vector>
@@ -20,33 +19,6 @@ struct timing {
 };
 
 namespace detail {
-
-class stopwatch {
- public:
-  /// Seconds on the device for `calls` calls of `fn`.
-  template <class Fn>
-  double time(Fn& fn, int calls, const call_site& where) {
-    const operation op(where);
-    check(cudaEventRecord(start_.get(), op.stream()), "recording an event", where);
-    for (int i = 0; i < calls; ++i) static_cast<void>(fn());
-    check(cudaEventRecord(stop_.get(), op.stream()), "recording an event", where);
-    op.wait();
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start_.get(), stop_.get()), "timing", where);
-    return milliseconds * 1e-3;
-  }
-
- private:
-  using event_handle = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
-  static event_handle make_event() {
-    cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDefault), "creating an event");
-    return {event, cudaEventDestroy};
-  }
-
-  event_handle start_ = make_event();
-  event_handle stop_ = make_event();
-};
 
 inline timing summarize(std::vector<double> seconds) {
   std::sort(seconds.begin(), seconds.end());
@@ -75,14 +47,21 @@ timing benchmark(Fn&& fn, const detail::call_site& where = detail::call_site::cu
   constexpr double batch_seconds = 1e-3;
   constexpr double total_seconds = 0.1;
 
-  detail::stopwatch watch;
-  watch.time(fn, 1, where);  // Loads the kernels and fills the pool.
-  const double estimate = std::max(watch.time(fn, 1, where), 1e-6);
+  event start(where);
+  event stop(where);
+  const auto time = [&](int count) {
+    start.record({}, where);
+    for (int i = 0; i < count; ++i) static_cast<void>(fn());
+    stop.record({}, where);
+    return start.elapsed(stop, where).count();
+  };
+  time(1);  // Loads the kernels and fills the pool.
+  const double estimate = std::max(time(1), 1e-6);
   const int calls = static_cast<int>(std::ceil(batch_seconds / estimate));
   const auto samples = std::clamp(total_seconds / (estimate * calls), 3.0, 25.0);
 
   std::vector<double> seconds(static_cast<std::size_t>(samples));
-  for (double& sample : seconds) sample = watch.time(fn, calls, where) / calls;
+  for (double& sample : seconds) sample = time(calls) / calls;
   return detail::summarize(std::move(seconds));
 }
 

@@ -3,63 +3,20 @@
 #pragma once
 
 #include <devarray/simulator/fiber.cuh>
-
-#include <cuda_runtime.h>
+#include <devarray/simulator/grid.cuh>
 
 #include <algorithm>
-#include <csetjmp>
-#include <cstdint>
+#include <array>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
-#include <exception>
-#include <source_location>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #pragma GCC visibility push(default)
 
-inline uint3 threadIdx;
-inline uint3 blockIdx;
-inline dim3 blockDim;
-inline dim3 gridDim;
-inline constexpr int warpSize = 32;
-
 namespace devarray::simulator {
-
-inline constexpr int poison_byte = 0xff;  // NaN as a float, -1 as an integer.
-
-struct grid {
-  const void* kernel;
-  dim3 blocks;
-  dim3 threads;
-  std::size_t shared_bytes;
-  std::source_location launched;
-  std::function<void()> body;
-};
-
-/// A mistake that only the simulator sees, such as a divergent barrier.
-struct kernel_error : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-/// The first thing that went wrong in a grid, which stops there.
-struct failure {
-  std::exception_ptr cause;
-  const void* kernel = nullptr;
-  dim3 block;
-  dim3 thread;
-  std::source_location launched;
-};
-
-/// What a thread learns from the other lanes in a warp-wide call.
-struct warp_result {
-  std::uint64_t received = 0;  ///< The source lane's value.
-  unsigned nonzero = 0;        ///< The lanes whose value was not 0.
-  unsigned equal = 0;          ///< The lanes whose value was this thread's.
-  unsigned lanes = 0;          ///< The lanes that took part.
-};
 
 class block_runner {
  public:
@@ -68,6 +25,9 @@ class block_runner {
 
   /// Returns a failure with no cause if all went well.
   failure run(const grid& work) {
+    race_detector::pause();
+    const char* const order = std::getenv("DEVARRAY_THREAD_ORDER");
+    reversed_ = order != nullptr && std::strcmp(order, "reverse") == 0;
     work_ = &work;
     failure_ = {};
     gridDim = work.blocks;
@@ -79,10 +39,11 @@ class block_runner {
     active = this;
     const std::uint64_t blocks = std::uint64_t{gridDim.x} * gridDim.y * gridDim.z;
     for (std::uint64_t block = 0; block < blocks && !failure_.cause; ++block) {
-      blockIdx = unravel(block, gridDim);
+      blockIdx = unravel(in_order(block, blocks), gridDim);
       run_block();
     }
     active = nullptr;
+    race_detector::resume();
     return failure_;
   }
 
@@ -94,15 +55,20 @@ class block_runner {
                           text(where) + ","));
       exit_thread();
     }
+    // Two tokens in turn, so that a thread that runs ahead doesn't vouch for what it does next.
+    char& token = barrier_tokens_[barriers_passed_ % 2];
+    race_detector::release(token);
     barrier_site_ = where;
     barrier_votes_ += predicate ? 1 : 0;
     at_barrier_.push_back(&self);
     if (at_barrier_.size() == threads_.size()) {
+      ++barriers_passed_;
       barrier_result_ = std::exchange(barrier_votes_, 0);
       ready_.insert(ready_.end(), at_barrier_.begin(), at_barrier_.end());
       at_barrier_.clear();
     }
     wait();
+    race_detector::acquire(token);
     return barrier_result_;
   }
 
@@ -117,8 +83,15 @@ class block_runner {
     self.value = value;
     self.source_lane = source_lane;
     ++in_exchange_;
-    try_exchange(warp_of(self), mask);
+    const auto warp = warp_of(self);
+    self.turns ^= mask;
+    for (unsigned i = 0; race_detector::is_on() && i < warp.size(); ++i) {
+      if ((mask >> i & 1U) != 0) race_detector::release(warp[i].tokens[self.turns >> i & 1U]);
+    }
+    try_exchange(warp, mask);
     wait();
+    if ((mask & ~self.turns) != 0) race_detector::acquire(self.tokens[0]);
+    if ((mask & self.turns) != 0) race_detector::acquire(self.tokens[1]);
     return self.result;
   }
 
@@ -144,36 +117,40 @@ class block_runner {
 
   [[nodiscard]] unsigned lane() const { return rank_of(*current_) % warpSize; }
   [[nodiscard]] std::span<std::byte> shared_memory() { return shared_; }
-  [[nodiscard]] bool is_local(const void* p) const { return current_->host->stack.on_stack(p); }
+  [[nodiscard]] bool is_local(const void* p) const { return current_->host->on_stack(p); }
 
  private:
-  struct worker {
-    fiber stack;
-    std::jmp_buf exit{};
-  };
-
   struct thread_state {
     uint3 index{};
-    worker* host = nullptr;
+    fiber* host = nullptr;
     bool exited = false;
     unsigned mask = 0;  // Not 0 while it waits in an exchange.
     unsigned source_lane = 0;
     std::uint64_t value = 0;
     warp_result result;
+    // As for barriers, but each pair of lanes takes its own turns.
+    unsigned turns = 0;
+    std::array<char, 2> tokens{};
   };
 
   void run_block() {
     std::ranges::fill(shared_, std::byte{poison_byte});
-    for (auto& thread : threads_) thread.exited = false;
+    for (auto& thread : threads_) {
+      thread.exited = false;
+      thread.turns = 0;
+    }
     poisoned_.clear();
     started_ = 0;
-    while (started_ < threads_.size() && !failure_.cause) idle_worker().stack.resume();
+    idle_ = workers_.size();
+    race_detector::release(start_token_);
+    while (started_ < threads_.size() && !failure_.cause) unused_worker().resume();
     while (!ready_.empty() && !failure_.cause) {
       thread_state& next = *ready_.front();
       ready_.pop_front();
       resume(next);
     }
     if (failure_.cause || !at_barrier_.empty() || in_exchange_ > 0) abandon_block();
+    race_detector::acquire(end_token_);
   }
 
   /// Nothing more can run: says why, and ends the threads that still wait.
@@ -187,41 +164,42 @@ class block_runner {
                                     std::to_string(threads_.size()) +
                                     " threads reach the barrier at " + text(barrier_site_)));
       thread.mask = 0;
-      resume(thread);
+      std::exchange(thread.host, nullptr)->restart();
     }
     ready_.clear();
     at_barrier_.clear();
     barrier_votes_ = in_exchange_ = 0;
   }
 
-  worker& idle_worker() {
-    if (idle_.empty()) {
-      const std::size_t slot = workers_.size();
-      workers_.push_back(new worker{fiber([this, slot](fiber&) { serve(*workers_[slot]); })});
-      return *workers_.back();
-    }
-    worker* const found = idle_.back();
-    idle_.pop_back();
-    return *found;
+  fiber& unused_worker() {
+    if (idle_ > 0) return *workers_[--idle_];
+    return *workers_.emplace_back(new fiber([this](fiber& self) { serve(self); }));
   }
 
-  [[noreturn]] void serve(worker& self) {
-    if (setjmp(self.exit) != 0) finish_thread();
-    for (;;) {
-      while (started_ < threads_.size() && !failure_.cause) {
-        current_ = &threads_[started_++];
+  [[noreturn]] void serve(fiber& self) {
+    for (;; self.suspend()) {
+      // To the race detector a fiber is a thread, so there it runs only one of a block's.
+      do {
+        current_ = &threads_[in_order(started_++, threads_.size())];
         current_->host = &self;
         threadIdx = current_->index;
-        try {
-          work_->body();
-        } catch (...) {
-          record(std::current_exception());
-        }
+        run_body();
         finish_thread();
-      }
-      idle_.push_back(&self);
-      self.stack.suspend();
+      } while (started_ < threads_.size() && !failure_.cause && !race_detector::is_on());
     }
+  }
+
+  void run_body() {
+    const auto& body = work_->body;
+    race_detector::acquire(start_token_);
+    race_detector::resume();
+    try {
+      body();
+    } catch (...) {
+      record(std::current_exception());
+    }
+    race_detector::pause();
+    race_detector::release(end_token_);
   }
 
   void finish_thread() {
@@ -242,7 +220,8 @@ class block_runner {
       lanes |= 1U << i;
     }
     const auto takes_part = [lanes](unsigned i) { return (lanes >> i & 1U) != 0; };
-    for (unsigned i = 0; i < warp.size(); ++i) {
+    for (unsigned turn = 0; turn < warp.size(); ++turn) {
+      const auto i = static_cast<unsigned>(in_order(turn, warp.size()));
       if (!takes_part(i)) continue;
       thread_state& thread = warp[i];
       const unsigned source = thread.source_lane;
@@ -258,15 +237,12 @@ class block_runner {
     }
   }
 
-  void wait() {
-    current_->host->stack.suspend();
-    if (failure_.cause) exit_thread();
-  }
+  void wait() { current_->host->suspend(); }
 
   void resume(thread_state& thread) {
     current_ = &thread;
     threadIdx = thread.index;
-    thread.host->stack.resume();
+    thread.host->resume();
   }
 
   void record(std::exception_ptr cause) {
@@ -276,7 +252,15 @@ class block_runner {
 
   void record(const kernel_error& cause) { record(std::make_exception_ptr(cause)); }
 
-  [[noreturn]] void exit_thread() { std::longjmp(current_->host->exit, 1); }
+  /// `abandon_block` restarts the fiber.
+  [[noreturn]] void exit_thread() {
+    race_detector::release(end_token_);
+    for (;;) wait();
+  }
+
+  [[nodiscard]] std::uint64_t in_order(std::uint64_t turn, std::uint64_t count) const {
+    return reversed_ ? count - 1 - turn : turn;
+  }
 
   [[nodiscard]] unsigned rank_of(const thread_state& thread) const {
     return static_cast<unsigned>(&thread - threads_.data());
@@ -311,20 +295,35 @@ class block_runner {
   std::size_t started_ = 0;
   thread_state* current_ = nullptr;
   std::deque<thread_state*> ready_;
-  std::vector<worker*> workers_;
-  std::vector<worker*> idle_;
+  std::vector<fiber*> workers_;
+  std::size_t idle_ = 0;  // The first so many workers haven't run in this block.
+  bool reversed_ = false;
 
   std::vector<thread_state*> at_barrier_;
   std::source_location barrier_site_;
   int barrier_votes_ = 0;
   int barrier_result_ = 0;
   int in_exchange_ = 0;
+
+  std::size_t barriers_passed_ = 0;
+  std::array<char, 2> barrier_tokens_{};
+  char start_token_ = 0;
+  char end_token_ = 0;
 };
 
-inline block_runner& running_block() {
-  if (block_runner::active == nullptr) throw std::logic_error("device code ran outside a kernel");
-  return *block_runner::active;
-}
+/// A kernel's way in to its scheduler: `running_block()->barrier(...)`.
+class running_block {
+ public:
+  running_block() {
+    if (block_runner::active == nullptr) throw std::logic_error("device code ran outside a kernel");
+    race_detector::pause();
+  }
+  running_block(const running_block&) = delete;
+  running_block& operator=(const running_block&) = delete;
+  ~running_block() { race_detector::resume(); }
+
+  block_runner* operator->() const { return block_runner::active; }
+};
 
 }  // namespace devarray::simulator
 

@@ -15,14 +15,14 @@ template <fits_a_register T>
 warp_result exchange(unsigned mask, T value, int source_lane = 0) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof(T));
-  return running_block().exchange(mask, bits, static_cast<unsigned>(source_lane));
+  return running_block()->exchange(mask, bits, static_cast<unsigned>(source_lane));
 }
 
 /// `pick` maps this lane's place in its group of `width` to the source's. A lane whose source is
 /// outside the group keeps its own value.
 template <fits_a_register T, std::invocable<int> Pick>
 T shuffle(unsigned mask, T value, int width, Pick pick) {
-  const int lane = static_cast<int>(running_block().lane());
+  const int lane = static_cast<int>(running_block()->lane());
   const int source = pick(lane % width);
   const int first = lane - lane % width;
   const auto result = exchange(mask, value, source >= 0 && source < width ? first + source : lane);
@@ -32,11 +32,9 @@ T shuffle(unsigned mask, T value, int width, Pick pick) {
 
 }  // namespace devarray::simulator
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-
 inline int __syncthreads_count(int predicate,
                                std::source_location where = std::source_location::current()) {
-  return devarray::simulator::running_block().barrier(predicate != 0, where);
+  return devarray::simulator::running_block()->barrier(predicate != 0, where);
 }
 
 inline void __syncthreads(std::source_location where = std::source_location::current()) {
@@ -56,7 +54,7 @@ inline int __syncthreads_and(int predicate,
 inline void __syncwarp(unsigned mask = ~0U) { devarray::simulator::exchange(mask, 0); }
 
 /// Lanes never run in step here, and CUDA promises no more than this.
-inline unsigned __activemask() { return 1U << devarray::simulator::running_block().lane(); }
+inline unsigned __activemask() { return 1U << devarray::simulator::running_block()->lane(); }
 
 inline unsigned __ballot_sync(unsigned mask, int predicate) {
   return devarray::simulator::exchange(mask, predicate).nonzero;
@@ -97,7 +95,7 @@ T __shfl_down_sync(unsigned mask, T value, unsigned delta, int width = warpSize)
 template <devarray::simulator::fits_a_register T>
 T __shfl_xor_sync(unsigned mask, T value, int bits, int width = warpSize) {
   // Unlike the others, it may read from an earlier group.
-  const int own = static_cast<int>(devarray::simulator::running_block().lane());
+  const int own = static_cast<int>(devarray::simulator::running_block()->lane());
   const bool later_group = (own ^ bits) / width > own / width;
   return devarray::simulator::shuffle(mask, value, warpSize,
                                       [=](int lane) { return later_group ? lane : lane ^ bits; });
@@ -106,11 +104,9 @@ T __shfl_xor_sync(unsigned mask, T value, int bits, int width = warpSize) {
 inline void __threadfence() { std::atomic_signal_fence(std::memory_order_seq_cst); }
 inline void __threadfence_block() { __threadfence(); }
 inline void __threadfence_system() { __threadfence(); }
-inline void __nanosleep(unsigned /*nanoseconds*/) { devarray::simulator::running_block().yield(); }
+inline void __nanosleep(unsigned /*nanoseconds*/) { devarray::simulator::running_block()->yield(); }
 
 /// Tells shared memory from a thread's own variables, though not from global memory.
 inline bool __isShared(const void* address) {
-  return !devarray::simulator::running_block().is_local(address);
+  return !devarray::simulator::running_block()->is_local(address);
 }
-
-// NOLINTEND(bugprone-reserved-identifier)

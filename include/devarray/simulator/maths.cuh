@@ -9,8 +9,6 @@
 #include <numbers>
 #include <type_traits>
 
-// NOLINTBEGIN(bugprone-reserved-identifier)
-
 template <class A, class B>
   requires(std::is_arithmetic_v<A> && std::is_arithmetic_v<B>)
 auto min(A a, B b) {
@@ -113,5 +111,3 @@ template <class T>
 T __ldg(const T* address) {
   return *address;
 }
-
-// NOLINTEND(bugprone-reserved-identifier)

@@ -5,14 +5,13 @@
 #include <cuda_runtime.h>
 
 // One block runs at a time, so a static is shared by exactly its threads. ASan guards statics.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 #undef __shared__
 #define __shared__ static
 #undef __launch_bounds__
 #define __launch_bounds__(...)
-// NOLINTEND(bugprone-reserved-identifier)
 
+#include <devarray/simulator/api_device.cuh>
+#include <devarray/simulator/api_memory.cuh>
 #include <devarray/simulator/atomics.cuh>
 #include <devarray/simulator/collectives.cuh>
-#include <devarray/simulator/cuda_api.cuh>
 #include <devarray/simulator/maths.cuh>

@@ -1,0 +1,25 @@
+# cmake -DPTX=normal.ptx -DCHECKED_PTX=checked.ptx -P codegen.cmake
+
+function(count_instructions file kernel result)
+  file(READ ${file} ptx)
+  string(FIND "${ptx}" ".entry ${kernel}(" start)
+  string(SUBSTRING "${ptx}" ${start} -1 ptx)
+  string(FIND "${ptx}" "\n}" length)
+  string(SUBSTRING "${ptx}" 0 ${length} ptx)
+  string(REGEX MATCHALL "\n\t[@a-z]" instructions "${ptx}")
+  list(LENGTH instructions count)
+  set(${result} ${count} PARENT_SCOPE)
+endfunction()
+
+count_instructions(${PTX} with_pointers pointers)
+count_instructions(${PTX} with_views views)
+count_instructions(${CHECKED_PTX} with_views checked)
+message(STATUS "instructions: pointers ${pointers}, views ${views}, checked views ${checked}")
+if(views GREATER pointers OR NOT checked GREATER pointers)
+  message(FATAL_ERROR "a view must cost what a pointer does, unless the build is checked")
+endif()
+
+file(READ ${PTX} ptx)
+if(NOT ptx MATCHES "ld\\.global\\.v4" OR NOT ptx MATCHES "st\\.global\\.v4" OR ptx MATCHES "\\.local")
+  message(FATAL_ERROR "the elementwise kernel must move 16 bytes at a time, and stay in registers")
+endif()

@@ -1,0 +1,134 @@
+// The pool, the other kinds of memory, and transfers.
+#include "stream_support.cuh"
+
+#include <span>
+#include <thread>
+
+using ints = std::vector<int>;
+
+TEST_CASE("the pool counts what arrays hold, and trimming empties it") {
+  da::trim_pool();
+  const da::memory_usage before = da::memory_info();
+  {
+    const auto a = da::empty<char>(1 << 26);
+    const da::memory_usage during = da::memory_info();
+    CHECK(during.pool_used == before.pool_used + (1 << 26));
+    CHECK(during.pool_reserved >= during.pool_used);
+    CHECK(during.free < during.total);
+  }
+  da::trim_pool();
+  CHECK(da::memory_info().pool_used == before.pool_used);
+  CHECK(da::memory_info().pool_reserved == before.pool_reserved);
+}
+
+TEST_CASE("plain and managed arrays work like any other, outside the pool") {
+  const std::size_t before = da::memory_info().pool_used;
+  da::device_array<int, 2> plain({2, 3}, da::memory::plain);
+  da::device_array<int> managed(3, da::memory::managed);
+  CHECK(da::memory_info().pool_used == before);
+  on(da::stream(), [&] { delay(), plain.assign(4); });
+  managed.assign(plain[1] + 1);
+  plain = {};
+  const int* const on_host = managed.data();
+  da::synchronize();
+  CHECK(on_host[2] == 5);
+  CHECK_ERROR(out_of_memory, "1.00 PiB",
+              da::device_array<char>(index_t{1} << 50, da::memory::plain));
+}
+
+TEST_CASE("a wrapped array's deleter runs after its work on any stream") {
+  int* memory = nullptr;
+  REQUIRE(cudaMalloc(&memory, sizeof(int)) == cudaSuccess);
+  const da::stream busy;
+  bool was_done = false;
+  {
+    auto a = da::wrap(memory, 1, [&](int* /*p*/) { was_done = busy.ready(); });
+    on(busy, [&] { delay(), a.assign(1); });
+  }
+  CHECK(was_done);
+  cudaFree(memory);
+}
+
+TEST_CASE("host access to a pinned array waits for its copies") {
+  const da::stream side;
+  da::pinned_array<int, 2> host({4, 3});
+  std::iota(host.begin(), host.end(), 0);
+  auto a = da::zeros<int>({3, 2});
+
+  on(side, [&] { delay(), a.transpose().copy_from_host_async(host.slice(range(1, 3))); });
+  host(1, 0) = -1;
+  CHECK(a.to_vector() == ints{3, 6, 4, 7, 5, 8});
+
+  on(side, [&] { delay(), a.transpose().copy_to_host_async(host.slice(range(2, none))); });
+  CHECK(da::to_device(std::as_const(host)).to_vector() ==
+        ints{0, 1, 2, -1, 4, 5, 3, 4, 5, 6, 7, 8});
+
+  CHECK_ERROR(shape_error, "has shape (4, 3), but the device array has (3, 2)",
+              a.copy_to_host_async(host));
+  CHECK_ERROR(shape_error, "a step of 1", host.slice(range(0, 4, 2)));
+  CHECK_ERROR(out_of_memory, "out of pinned host memory", da::pinned_array<char>(index_t{1} << 50));
+}
+
+TEST_CASE("an async copy keeps its pinned memory, and dropping that doesn't wait",
+          "[concurrent][alone]") {
+  const da::stream held;
+  auto a = da::zeros<int>(1000);
+  da::pinned_array<int> host(1000);
+  std::fill(host.begin(), host.end(), 6);
+  {
+    const gate closed(held);
+    on(held, [&] { a.copy_from_host_async(host); });
+    host = {};
+    CHECK_FALSE(held.ready());
+  }
+  CHECK(a.to_vector() == ints(1000, 6));
+}
+
+TEST_CASE("an upload has finished with its source when it returns") {
+  auto a = da::zeros<int>(1000);
+  ints pageable(1000, 1);
+  delay();
+  a.copy_from_host(pageable);
+  std::ranges::fill(pageable, -1);
+  CHECK(a.to_vector() == ints(1000, 1));
+
+  da::pinned_array<int> pinned(1000);
+  const std::span<int> unseen(pinned.data(), 1000);
+  std::ranges::fill(unseen, 2);
+  delay();
+  a.copy_from_host(unseen);
+  std::ranges::fill(unseen, -1);
+  CHECK(a.to_vector() == ints(1000, 2));
+}
+
+TEST_CASE("large transfers are exact on any number of threads") {
+  const index_t n = (index_t{5} << 20) + 13;
+  const auto values = dice(1).values<int>(n, -1e9, 1e9);
+  const da::stream side;
+  for (const int threads : {1, 2, 3, 16, 0}) {
+    da::set_transfer_threads(threads);
+    da::device_array<int> a(n);
+    on(side, [&] { delay(), cudaMemsetAsync(a.data(), 0, n * sizeof(int), side.get()); });
+    a.copy_from_host(values);
+    on(side, [&] { delay(), a[-1].assign(0); });
+    const auto back = a.slice(range(1, none)).copy_to_host();
+    CAPTURE(threads);
+    CHECK(std::equal(values.begin() + 1, values.end() - 1, back.begin()));
+    CHECK(back[n - 2] == 0);
+  }
+  CHECK_ERROR(error, "from 0 to 16, not 17", da::set_transfer_threads(17));
+}
+
+TEST_CASE("threads may transfer at once") {
+  da::set_transfer_threads(4);
+  std::atomic<int> exact = 0;
+  {
+    const auto round_trip = [&](int value) {
+      const ints values(3 << 20, value);
+      exact += da::to_device(values).to_vector() == values ? 1 : 0;
+    };
+    const std::jthread threads[] = {std::jthread(round_trip, 1), std::jthread(round_trip, 2)};
+  }
+  da::set_transfer_threads(0);
+  CHECK(exact == 2);
+}
