@@ -3,9 +3,8 @@
 
 #include "support.cuh"
 
-namespace {
-
 /// Spins until `*open` is set or the time is up. In the simulator queued work waits by itself.
+template <class = void>
 __global__ void hold([[maybe_unused]] const volatile int* open, [[maybe_unused]] long long cycles) {
 #if defined(__CUDA_ARCH__)
   const long long start = clock64();
@@ -15,7 +14,7 @@ __global__ void hold([[maybe_unused]] const volatile int* open, [[maybe_unused]]
 
 /// Keeps the current stream busy for a while.
 inline void delay(int microseconds = 20'000) {
-  da::launch(hold, {1, 1}, nullptr, 2000LL * microseconds);
+  da::launch(hold<>, {1, 1}, nullptr, 2000LL * microseconds);
 }
 
 /// Holds a stream until the end of the scope. Kernels must be loaded before: loading one waits.
@@ -23,7 +22,7 @@ class gate {
  public:
   explicit gate(const da::stream& held) {
     *open_ = 0;
-    da::launch(hold, {.stream = held}, open_, 20'000'000'000LL);
+    da::launch(hold<>, {.stream = held}, open_, 20'000'000'000LL);
   }
   gate(const gate&) = delete;
   gate& operator=(const gate&) = delete;
@@ -59,5 +58,3 @@ class foreign_stream {
  private:
   cudaStream_t handle_ = nullptr;
 };
-
-}  // namespace

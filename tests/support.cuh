@@ -13,6 +13,14 @@
 #include <string>
 #include <vector>
 
+// Catch2 wraps each test in "nv_diagnostic push" and "pop", on which nvcc 13.0 can loop for ever.
+#if defined(__NVCC__)
+#  undef CATCH_INTERNAL_START_WARNINGS_SUPPRESSION
+#  undef CATCH_INTERNAL_STOP_WARNINGS_SUPPRESSION
+#  define CATCH_INTERNAL_START_WARNINGS_SUPPRESSION
+#  define CATCH_INTERNAL_STOP_WARNINGS_SUPPRESSION
+#endif
+
 namespace da = devarray;
 using da::index_t;
 using da::none;

@@ -51,11 +51,6 @@ class capture_scope {
 
 }  // namespace detail
 
-class graph;
-
-template <std::invocable Fn>
-[[nodiscard]] graph capture(Fn&& fn, const detail::call_site& where = detail::call_site::current());
-
 /// Captured work, to be replayed with one launch. It keeps its arrays alive, temporaries included.
 class graph {
   using site = detail::call_site;
@@ -74,10 +69,7 @@ class graph {
     detail::check(cudaGraphLaunch(executable_.get(), op.stream()), "launching a graph", where);
   }
 
- private:
-  template <std::invocable Fn>
-  friend graph capture(Fn&& fn, const detail::call_site& where);
-
+  /// For `capture`: ends the scope, and takes what it recorded.
   graph(detail::capture_scope& scope, const site& where) {
     detail::check(scope.end(), "capturing", where);
     if (scope.record().has_stale_handle()) {
@@ -92,6 +84,7 @@ class graph {
     for (const auto& entry : scope.record().uses) uses_.push_back(entry.second);
   }
 
+ private:
   struct deleter {
     void operator()(cudaGraphExec_t handle) const {
       const detail::outside_capture outside;
@@ -107,7 +100,8 @@ class graph {
 /// What a replay would get wrong throws: a wait, a blocking transfer, or rebinding an array it
 /// uses.
 template <std::invocable Fn>
-graph capture(Fn&& fn, const detail::call_site& where) {
+[[nodiscard]] graph capture(Fn&& fn,
+                            const detail::call_site& where = detail::call_site::current()) {
   detail::refuse_in_capture("another capture", where);
   detail::capture_scope scope(where);
   std::forward<Fn>(fn)();
