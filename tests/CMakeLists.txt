@@ -10,9 +10,11 @@ function(add_suite name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
   # Up to Catch2 3.6 a skip and four failures both exit with 4, so a skip is told by its text.
-  set(skips SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:")
-  catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${skips})
-  catch_discover_tests(${name} TEST_SPEC "[alone]" PROPERTIES ${skips} RUN_SERIAL ON)
+  # Loading a kernel lazily waits for the device, which would hide a missing wait.
+  set(properties SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:"
+                 ENVIRONMENT CUDA_MODULE_LOADING=EAGER)
+  catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
+  catch_discover_tests(${name} TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 endfunction()
 
 add_suite(tests array.cu examples.cu graph.cu kernel.cu large.cu launch.cu maths.cu memory.cu npy.cu

@@ -25,6 +25,7 @@ TEST_CASE("replays are ordered like any other call") {
   auto x = da::zeros<int>(1000);
   da::pinned_array<int> host(1000);
   const da::graph step = da::capture([&] {
+    const da::stream_scope same(da::current_stream());
     const auto next = da::eval(x * 2);
     delay(2000);
     on(streams[0], [&] { x.assign(next); });
@@ -73,6 +74,9 @@ TEST_CASE("what a replay would get wrong is refused, and the next call works") {
   CHECK_ERROR(error, "rebinds or swaps", da::capture([&] { b.assign(a + a), std::swap(a, b); }));
   auto c = da::ones<int>(3);
   CHECK_ERROR(error, "rebinds or swaps", da::capture([&] { c = da::eval(c + c); }));
+  auto d = da::ones<int>(3);
+  CHECK_ERROR(error, "rebinds or swaps",
+              da::capture([&] { return std::exchange(d, da::eval(d + d)); }));
   CHECK_ERROR(out_of_memory, "PiB", da::capture([] { return da::empty<char>(index_t{1} << 50); }));
   CHECK((a + b).to_vector() == ints(3, 2));
 }

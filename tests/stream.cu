@@ -104,15 +104,19 @@ TEST_CASE("a download waits for a slow fill on another stream") {
 }
 
 TEST_CASE("data() counts as an access on the current stream") {
-  const da::stream raw;
-  auto a = da::ones<int>(1000);
-  on(raw, [&] {
-    int* const pointer = a.data();
-    delay();
-    REQUIRE(da::current_stream() == raw.get());
-    REQUIRE(cudaMemsetAsync(pointer, 0, 4000, da::current_stream()) == cudaSuccess);
-  });
-  CHECK(a.to_vector() == ints(1000, 0));
+  const da::stream own;
+  const da::stream reader;
+  for (cudaStream_t raw : {own.get(), cudaStreamPerThread}) {
+    auto a = da::ones<int>(1000);
+    on(raw, [&] {
+      int* const pointer = a.data();
+      a += 1;
+      delay();
+      REQUIRE(da::current_stream() == raw);
+      REQUIRE(cudaMemsetAsync(pointer, 0, 4000, raw) == cudaSuccess);
+    });
+    CHECK(on(reader, [&] { return a.to_vector(); }) == ints(1000, 0));
+  }
 }
 
 TEST_CASE("a freed array isn't reused under a slow reader") {

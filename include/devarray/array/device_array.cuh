@@ -83,7 +83,7 @@ class device_array {
     requires writable
       : handle_(detail::handle<value_type, N>::allocate(extents, where, kind)) {}
 
-  device_array(device_array&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
+  device_array(device_array&& other) noexcept : handle_(other.handle_.release()) {}
 
   device_array(const device_array&)
     requires(!writable)
@@ -95,8 +95,7 @@ class device_array {
 
   /// Rebinds this handle. `assign` writes elements.
   device_array& operator=(device_array&& other) & noexcept {
-    detail::note_rebinding(handle_.owner.get(), other.handle_.owner.get());
-    handle_ = std::exchange(other.handle_, {});
+    handle_.rebind(other.handle_);
     return *this;
   }
 

@@ -14,6 +14,20 @@ struct handle {
 
   std::shared_ptr<storage> owner;
   detail::layout<N> layout;
+  const storage* released = nullptr;  ///< What it held, if it was moved from during a capture.
+
+  /// For a move: gives up the contents.
+  handle release() noexcept {
+    handle contents = std::exchange(*this, {});
+    if (this_thread().capture != nullptr) released = contents.owner.get();
+    return contents;
+  }
+
+  /// For a move assignment, which a capture must know of.
+  void rebind(handle& other) noexcept {
+    note_rebinding(owner ? owner.get() : released, other.owner.get());
+    *this = other.release();
+  }
 
   static handle allocate(const shape<N>& extents, const call_site& where,
                          memory kind = memory::pool) {

@@ -133,9 +133,6 @@ __global__ void __launch_bounds__(map_tuning::block_size)
   constexpr int unroll = map_tuning::unroll<Width, Inputs...>;
   const unsigned first = blockIdx.x * (map_tuning::block_size * unroll) + threadIdx.x;
   await_previous_kernel();
-#  if TUNE_PDL == 2 && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#  endif
   if (first < space.packs) map_packs<Width, unroll>(first, space, f, out, inputs...);
 
   if (Width > 1 && first < space.tail) {
@@ -167,7 +164,7 @@ void launch_map(const operation& op, const map_plan<sizeof...(Inputs) + 1>& plan
   raw_launch(op, map_kernel<Width, Rank, F, Out, Inputs...>,
              {.grid = std::max(ceil_div(space.packs, per_block), 1U),
               .block = map_tuning::block_size,
-              .mode = TUNE_PDL ? launch_mode::early_start : launch_mode::ordinary},
+              .mode = launch_mode::early_start},
              space, f, to_map_array<Out, Rank>(plan.operands[0]),
              to_map_array<const Inputs, Rank>(plan.operands[Is + 1])...);
 }

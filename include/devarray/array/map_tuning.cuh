@@ -11,19 +11,10 @@ namespace devarray::inline DEVARRAY_ABI::detail::map_tuning {
 
 inline constexpr int max_access_bytes = 16;
 
-#ifndef TUNE_BLOCK
-#  define TUNE_BLOCK 256
-#endif
-#ifndef TUNE_BYTES
-#  define TUNE_BYTES 32
-#endif
-#ifndef TUNE_PDL
-#  define TUNE_PDL 1
-#endif
-inline constexpr unsigned block_size = TUNE_BLOCK;
+inline constexpr unsigned block_size = 256;
 
 /// A thread issues this many bytes of loads before it uses one.
-inline constexpr std::size_t bytes_in_flight = TUNE_BYTES;
+inline constexpr std::size_t bytes_in_flight = 32;
 
 /// Elements in one access: as many as make the widest type's access 16 bytes.
 template <class... Ts>

@@ -32,11 +32,10 @@ class pinned_array : public detail::host_elements<pinned_array<T, N>, T, N> {
     requires(N == 1)
   explicit pinned_array(const Int (&size)[1]) : pinned_array(devarray::shape<1>(size[0])) {}
 
-  pinned_array(pinned_array&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
+  pinned_array(pinned_array&& other) noexcept : handle_(other.handle_.release()) {}
 
   pinned_array& operator=(pinned_array&& other) & noexcept {
-    detail::note_rebinding(handle_.owner.get(), other.handle_.owner.get());
-    handle_ = std::exchange(other.handle_, {});
+    handle_.rebind(other.handle_);
     return *this;
   }
 

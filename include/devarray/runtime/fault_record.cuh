@@ -3,8 +3,8 @@
 // and stamps the record with it.
 #pragma once
 
+#include <devarray/runtime/context.cuh>
 #include <devarray/runtime/fault_text.cuh>
-#include <devarray/runtime/thread_state.cuh>
 
 #include <vector>
 
@@ -15,6 +15,7 @@ struct launch_stamp {
   call_site launched;
   dim3 grid;
   dim3 block;
+  cudaStream_t stream;
 };
 
 struct fault_record {
@@ -72,12 +73,13 @@ class fault_channel {
   }
 
   void throw_pending() {
-    std::unique_lock lock(mutex);
-    if (record_ == nullptr || *static_cast<volatile unsigned*>(&record_->raised) == 0) return;
+    if (!is_raised()) return;
     // The kernel may be on another stream, with its record half written and its stamp to come.
-    check(cudaDeviceSynchronize(), "waiting for the device");
+    current_context().wait({});
+    std::unique_lock lock(mutex);
     const fault_record found = std::exchange(*record_, {});
     lock.unlock();
+    if (found.raised == 0) return;  // Another thread has thrown it.
     throw_fault(found.what, fault_place(found.stamp.kernel.data(), found.block, found.thread,
                                         found.stamp.launched));
   }
@@ -88,6 +90,11 @@ class fault_channel {
   std::mutex mutex;
 
  private:
+  bool is_raised() {
+    const std::lock_guard lock(mutex);
+    return record_ != nullptr && *static_cast<volatile unsigned*>(&record_->raised) != 0;
+  }
+
   fault_record* record_ = nullptr;
   std::vector<setter> setters_;
   std::vector<std::size_t> published_;  // How many setters have run, for each device.
@@ -137,14 +144,16 @@ __device__ __noinline__ inline void record_fault(const fault& what) {
 }
 
 /// Stamps on other streams may see the fault first. The right one has the same configuration, and
-/// is the nearest to follow it.
+/// is the first on its stream and the nearest to follow it.
 template <class = void>
 __global__ void stamp_kernel(fault_record* record, launch_stamp stamp) {
   if (record->raised == 0) return;
   const auto same = [](dim3 a, dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; };
   if (!same(stamp.grid, record->grid_size) || !same(stamp.block, record->block_size)) return;
   const std::uint64_t distance = grid_id() - record->grid_id;
-  if (record->stamped && record->stamp_distance <= distance) return;
+  if (record->stamped &&
+      (record->stamp.stream == stamp.stream || record->stamp_distance <= distance))
+    return;
   record->stamped = true;
   record->stamp_distance = distance;
   record->stamp = stamp;

@@ -79,7 +79,7 @@ class pool_storage final : public storage {
     line->was_used = true;
     const auto begin = reinterpret_cast<std::uintptr_t>(data());
     uses().note(line, {{begin, begin + bytes}, access_mode::write},
-                context.has_many_streams() || !line->is_portable() ? line->mark() : nullptr);
+                context.has_many_streams() ? line->mark() : nullptr);
   }
 
   /// Frees on the stream that used it last, after its uses on all others.

@@ -31,12 +31,10 @@ class operation {
     if (count_ == 0) return;
     try {
       // A mark made later would also cover unrelated work. With one stream, none is ever needed.
-      const bool mark_now =
-          !(*line_)->is_portable() || (!open_ended_ && context_->has_many_streams());
-      const marker done = mark_now ? (*line_)->mark() : nullptr;
+      const marker done = !open_ended_ && context_->has_many_streams() ? (*line_)->mark() : nullptr;
       for (std::size_t i = 0; i < count_; ++i) {
         const touched& entry = i < first_.size() ? first_[i] : rest_[i - first_.size()];
-        entry.uses->note(*line_, entry.what, done);
+        entry.uses->note(*line_, entry.what, done, open_ended_);
       }
     } catch (const std::exception&) {
       succeeded(cudaStreamSynchronize(stream()));  // Finished work needs no record.

@@ -95,7 +95,7 @@ DEVARRAY_ONE_PER_LIBRARY void raw_launch(const operation& op, void (*kernel)(Par
   launch_erased(op, address_of(kernel), config, addresses);
 
   fault_record* record = channel.record();
-  launch_stamp stamp{{}, op.where(), config.grid, config.block};
+  launch_stamp stamp{{}, op.where(), config.grid, config.block, op.stream()};
   kernel_name(mangled_name(address_of(kernel))).copy(stamp.kernel.data(), stamp.kernel.size() - 1);
   void* stamp_arguments[] = {&record, &stamp};
   launch_erased(op, address_of(stamp_kernel<>), {}, stamp_arguments);

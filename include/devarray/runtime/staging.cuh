@@ -24,13 +24,10 @@ struct transfer {
   direction way;
 };
 
-#ifndef TUNE_CHUNK
-#  define TUNE_CHUNK 2048
-#endif
 /// One thread's share of a transfer: it fills or empties one buffer while the link moves the other.
 class staging_lane {
  public:
-  static constexpr std::size_t chunk_bytes = std::size_t{TUNE_CHUNK} << 10;
+  static constexpr std::size_t chunk_bytes = std::size_t{2} << 20;
 
   /// False if there is no pinned memory to be had.
   bool prepare(int device) {

@@ -4,6 +4,8 @@
 
 #include <devarray/runtime/device.cuh>
 
+#include <pthread.h>
+
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -42,9 +44,6 @@ class timeline {
   [[nodiscard]] cudaStream_t handle() const noexcept { return handle_; }
   [[nodiscard]] int device() const noexcept { return device_; }
 
-  /// Whether other threads can use the handle.
-  [[nodiscard]] bool is_portable() const noexcept { return handle_ != cudaStreamPerThread; }
-
   /// A point after everything queued so far; null if that is all known to be done.
   [[nodiscard]] marker mark() {
     const std::lock_guard lock(mutex_);
@@ -56,7 +55,7 @@ class timeline {
     const std::lock_guard lock(mutex_);
     closed_ = true;
     try {
-      if (was_used && is_portable()) end_ = record();
+      if (was_used) end_ = record();
     } catch (const std::exception&) {
       succeeded(cudaStreamSynchronize(handle_));
     }
@@ -66,7 +65,7 @@ class timeline {
   template <std::invocable<cudaStream_t> Queue>
   bool try_queue(const Queue& queue) {
     const std::lock_guard lock(mutex_);
-    if (closed_ || !is_portable()) return false;
+    if (closed_ || !is_reachable()) return false;
     queue(handle_);
     return true;
   }
@@ -74,15 +73,23 @@ class timeline {
   std::atomic<bool> was_used = false;
 
  private:
+  /// Whether the handle means this stream in the calling thread.
+  [[nodiscard]] bool is_reachable() const {
+    return handle_ != cudaStreamPerThread || pthread_equal(opener_, pthread_self()) != 0;
+  }
+
   [[nodiscard]] marker record() const {
     const device_scope scope(device_, {});
     marker point = make_event(cudaEventDisableTiming);
-    check(cudaEventRecord(point.get(), handle_), "recording an event");
+    // The legacy stream waits for every thread's own.
+    check(cudaEventRecord(point.get(), is_reachable() ? handle_ : cudaStreamLegacy),
+          "recording an event");
     return point;
   }
 
   cudaStream_t handle_;
   int device_;
+  pthread_t opener_ = pthread_self();
   std::mutex mutex_;
   bool closed_ = false;
   marker end_;

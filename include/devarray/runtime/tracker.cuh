@@ -65,12 +65,13 @@ class tracker {
   }
 
   /// Adds work that was ordered and then queued on `line`. With no `done`, its end is marked only
-  /// if another stream comes to need it.
-  void note(const std::shared_ptr<timeline>& line, const footprint& what, const marker& done) {
+  /// if another stream comes to need it. `open_ended` work may still grow until then.
+  void note(const std::shared_ptr<timeline>& line, const footprint& what, const marker& done,
+            bool open_ended = false) {
     const std::lock_guard lock(mutex_);
     // To wait for the new use is to wait for those before it on its stream, and those it waited
     // for.
-    use added{what, line, done, nullptr, pthread_self()};
+    use added{what, line, done, nullptr, pthread_self(), open_ended};
     std::erase_if(uses_, [&](const use& earlier) {
       if (!what.subsumes(earlier.what)) return false;
       if (earlier.line == line) added.absorb(earlier);
@@ -130,12 +131,15 @@ class tracker {
     std::shared_ptr<timeline> awaited_by;  ///< The last stream that was made to wait for it.
 
     pthread_t thread;
+    bool open_ended;  ///< A mark that was made with it may not cover all of it.
 
     /// Stands for an earlier use on the same stream too.
     void absorb(const use& earlier) {
       what = what.joined(earlier.what);
-      if (pthread_equal(thread, earlier.thread) != 0) return;
-      // Two threads may note their work in another order than they queued it, so mark it afresh.
+      // Two threads may note their work in another order than they queued it.
+      if (pthread_equal(thread, earlier.thread) != 0 && (!earlier.open_ended || earlier.done))
+        return;
+      open_ended = true;
       done = nullptr;
       awaited_by = nullptr;
     }
@@ -174,7 +178,7 @@ class tracker {
     }
     const marker done = line->mark();
     uses_.erase(uses_.begin(), kept);
-    uses_.push_back({joined, line, done, nullptr, pthread_self()});
+    uses_.push_back({joined, line, done, nullptr, pthread_self(), false});
   }
 
   std::mutex mutex_;
