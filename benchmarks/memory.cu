@@ -21,7 +21,7 @@ std::vector<float> raw_download(const da::device_array<float>& array) {
 }
 
 result allocate() {
-  constexpr da::index_t n = 10'000'000;
+  static constexpr da::index_t n = 10'000'000;
   examples::verify("a new array", 1, [](da::index_t) { return da::ones<float>(n).at(-1) == 1; });
   return compare([] { const da::device_array<float> array(n); },
                  [] {

@@ -38,13 +38,13 @@ endforeach()
 
 # A view costs what a pointer does.
 if(NOT DEVARRAY_SIMULATOR)
-  foreach(name codegen codegen_checked)
+  foreach(name codegen_normal codegen_checked)
     add_library(${name} OBJECT codegen.cu)
     devarray_configure(${name})
     set_target_properties(${name} PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
   endforeach()
   target_compile_definitions(codegen_checked PRIVATE DEVARRAY_CHECKED)
-  add_build_test(codegen ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:codegen>
+  add_build_test(codegen ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:codegen_normal>
     -DCHECKED_PTX=$<TARGET_OBJECTS:codegen_checked> -P ${CMAKE_CURRENT_SOURCE_DIR}/codegen.cmake)
 endif()
 

@@ -4,12 +4,15 @@
 #include <devarray/launch/resolve.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
+
+DEVARRAY_BEGIN_PER_LIBRARY
+
 namespace detail {
 
 /// The first `Hidden` arguments are the library's own, and messages don't count them.
 template <std::size_t Hidden = 0, class Config, class... Params, class... Args>
-DEVARRAY_ONE_PER_LIBRARY void checked_launch(void (*kernel)(Params...), const Config& config,
-                                             const launch_config& settings, Args&... arguments) {
+void checked_launch(void (*kernel)(Params...), const Config& config, const launch_config& settings,
+                    Args&... arguments) {
   if constexpr (all_suit(type_list<Params...>(), type_list<Args&...>())) {
     {  // The operation must end before the copies back are ordered after it.
       operation op(settings.where, settings.stream);
@@ -31,15 +34,15 @@ DEVARRAY_ONE_PER_LIBRARY void checked_launch(void (*kernel)(Params...), const Co
 /// strided array for a contiguous parameter, an integer that doesn't fit, or an array on another
 /// device.
 template <class... Params, class... Args>
-DEVARRAY_ONE_PER_LIBRARY void launch(void (*kernel)(Params...), const launch_config& config,
-                                     Args&&... arguments) {
+void launch(void (*kernel)(Params...), const launch_config& config, Args&&... arguments) {
   detail::checked_launch(kernel, config, config, arguments...);
 }
 
 template <class... Params, class... Args>
-DEVARRAY_ONE_PER_LIBRARY void launch(void (*kernel)(Params...), const fitted_config& config,
-                                     Args&&... arguments) {
+void launch(void (*kernel)(Params...), const fitted_config& config, Args&&... arguments) {
   detail::checked_launch(kernel, config, config.wanted().config, arguments...);
 }
+
+DEVARRAY_END_PER_LIBRARY
 
 }  // namespace devarray::inline DEVARRAY_ABI

@@ -8,7 +8,9 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-class DEVARRAY_ONE_PER_LIBRARY config_resolver {
+DEVARRAY_BEGIN_PER_LIBRARY
+
+class config_resolver {
  public:
   config_resolver(const operation& op, const void* kernel)
       : kernel_(kernel),
@@ -144,5 +146,7 @@ class DEVARRAY_ONE_PER_LIBRARY config_resolver {
   const kernel_attributes& needs_;
   call_site where_;
 };
+
+DEVARRAY_END_PER_LIBRARY
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -17,9 +17,10 @@
 #  define DEVARRAY_ABI normal
 #endif
 
-// Keeps a function that is given a kernel's address in the caller's own shared library. Each
-// library may have its own CUDA runtime, which knows only that library's kernels.
-#define DEVARRAY_ONE_PER_LIBRARY __attribute__((visibility("hidden")))
+// Around functions that are given a kernel's address, to keep them in the caller's own shared
+// library. Each library may have its own CUDA runtime, which knows only that library's kernels.
+#define DEVARRAY_BEGIN_PER_LIBRARY _Pragma("GCC visibility push(hidden)")
+#define DEVARRAY_END_PER_LIBRARY _Pragma("GCC visibility pop")
 
 // Undefined in a plain .cpp file, which can hold arrays but not run kernels.
 #if defined(__CUDACC__) || defined(DEVARRAY_SIMULATOR)

@@ -15,6 +15,8 @@ struct kernel_attributes {
   int max_block_size = 0;        ///< The most threads a block of it can have.
 };
 
+DEVARRAY_BEGIN_PER_LIBRARY
+
 namespace detail {
 
 struct kernel_facts {
@@ -23,8 +25,7 @@ struct kernel_facts {
 };
 
 /// Asks the driver once for each kernel and device.
-DEVARRAY_ONE_PER_LIBRARY inline const kernel_facts& facts_of(const void* kernel, int device,
-                                                             const call_site& where) {
+inline const kernel_facts& facts_of(const void* kernel, int device, const call_site& where) {
   using key = std::pair<const void*, int>;
   static std::mutex mutex;
   static auto& known = *new std::map<key, kernel_facts>;
@@ -47,10 +48,12 @@ const void* address_of(void (*kernel)(Params...)) {
 }  // namespace detail
 
 template <class... Params>
-DEVARRAY_ONE_PER_LIBRARY kernel_attributes kernel_info(
-    void (*kernel)(Params...), const detail::call_site& where = detail::call_site::current()) {
+kernel_attributes kernel_info(void (*kernel)(Params...),
+                              const detail::call_site& where = detail::call_site::current()) {
   return detail::facts_of(detail::address_of(kernel), detail::current_device_id(where), where)
       .attributes;
 }
+
+DEVARRAY_END_PER_LIBRARY
 
 }  // namespace devarray::inline DEVARRAY_ABI

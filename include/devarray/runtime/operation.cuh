@@ -49,7 +49,8 @@ class operation {
     if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
 
     owner->uses().order(*line_, what);
-    (count_ < first_.size() ? first_[count_] : rest_.emplace_back()) = {&owner->uses(), what};
+    (count_ < first_.size() ? first_[count_] : rest_.emplace_back()) =
+        touched{&owner->uses(), what};
     ++count_;
   }
 

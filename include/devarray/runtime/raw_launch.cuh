@@ -41,19 +41,21 @@ DEVARRAY_HOST_DEVICE inline void await_previous_kernel() {
 #endif
 }
 
+DEVARRAY_BEGIN_PER_LIBRARY
+
 #if defined(DEVARRAY_SIMULATOR)
 
 inline std::string mangled_name(const void* kernel) { return simulator::symbol_at(kernel); }
 
 #else
 
-DEVARRAY_ONE_PER_LIBRARY inline std::string mangled_name(const void* kernel) {
+inline std::string mangled_name(const void* kernel) {
   const char* name = nullptr;
   return succeeded(cudaFuncGetName(&name, kernel)) ? name : "";
 }
 
-DEVARRAY_ONE_PER_LIBRARY inline void launch_erased(const operation& op, const void* kernel,
-                                                   const raw_config& config, void** arguments) {
+inline void launch_erased(const operation& op, const void* kernel, const raw_config& config,
+                          void** arguments) {
   cudaLaunchAttribute attribute{};
   cudaLaunchConfig_t launch{config.grid, config.block, config.shared_bytes,
                             op.stream(), &attribute,   0};
@@ -74,9 +76,8 @@ DEVARRAY_ONE_PER_LIBRARY inline void launch_erased(const operation& op, const vo
 #endif
 
 template <class... Params>
-DEVARRAY_ONE_PER_LIBRARY void raw_launch(const operation& op, void (*kernel)(Params...),
-                                         const raw_config& config,
-                                         const std::type_identity_t<Params>&... arguments) {
+void raw_launch(const operation& op, void (*kernel)(Params...), const raw_config& config,
+                const std::type_identity_t<Params>&... arguments) {
   const trace_range range([&] { return kernel_name(mangled_name(address_of(kernel))); });
 #if defined(DEVARRAY_SIMULATOR)
   check(simulator::launch(op.stream(), {.kernel = address_of(kernel),
@@ -104,5 +105,7 @@ DEVARRAY_ONE_PER_LIBRARY void raw_launch(const operation& op, void (*kernel)(Par
 #  endif
 #endif
 }
+
+DEVARRAY_END_PER_LIBRARY
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail
