@@ -4,21 +4,22 @@ if(catch2_SOURCE_DIR)
 endif()
 include(Catch)
 
+# Up to Catch2 3.6 a skip and four failures both exit with 4, so a skip is told by its text.
+# Loading a kernel lazily waits for the device, which would hide a missing wait.
+set(properties SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:"
+               ENVIRONMENT CUDA_MODULE_LOADING=EAGER)
+
 function(add_suite name)
   add_executable(${name} ${ARGN})
   devarray_configure(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
-  # Up to Catch2 3.6 a skip and four failures both exit with 4, so a skip is told by its text.
-  # Loading a kernel lazily waits for the device, which would hide a missing wait.
-  set(properties SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:"
-                 ENVIRONMENT CUDA_MODULE_LOADING=EAGER)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
-  catch_discover_tests(${name} TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
-endfunction()
+  endfunction()
 
 add_suite(tests array.cu examples.cu graph.cu kernel.cu large.cu launch.cu maths.cu memory.cu npy.cu
                 plain.cpp runtime.cu slicing.cu stream.cu ufunc.cu)
+catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)
   target_sources(tests PRIVATE checked.cu checked_twin.cu simulator.cu)
 else()
