@@ -15,7 +15,7 @@ function(add_suite name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
-  endfunction()
+endfunction()
 
 add_suite(tests array.cu examples.cu graph.cu kernel.cu large.cu launch.cu maths.cu memory.cu npy.cu
                 plain.cpp runtime.cu slicing.cu stream.cu ufunc.cu)
