@@ -1,5 +1,5 @@
-// The elementwise kernel's constants, chosen on an H100 80GB with the add, sqrt and pulses rows of
-// the benchmark suite.
+// The elementwise kernel's constants. The add, sqrt and pulses rows of docs/performance.md were
+// measured with them.
 #pragma once
 
 #include <devarray/runtime/config.cuh>
