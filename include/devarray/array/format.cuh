@@ -111,7 +111,7 @@ words format_elements(const host_array<T>& values) {
     texts = format_floats(real, round_to<typename T::value_type>, false);
     auto text = texts.begin();
     for (auto& part : format_floats(imag, round_to<typename T::value_type>, true)) {
-      *text++ += part.insert(part.find_last_not_of(' ') + 1, "j");
+      *text++ += part.insert(part.find_last_not_of(' ') + 1, 1, 'j');
     }
     return texts;
   }
