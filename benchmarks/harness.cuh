@@ -3,6 +3,8 @@
 
 #include "common/report.cuh"
 
+#include <cublas_v2.h>
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -11,6 +13,11 @@ namespace bench {
 
 namespace da = devarray;
 
+inline constexpr da::index_t large = da::index_t{1} << 28;
+inline constexpr int usual_rounds = 21;
+inline constexpr int sweep_rounds = 3;
+inline const std::string copy_bandwidth = "device copy bandwidth";
+
 using call = std::function<void()>;
 
 /// Seconds for one call of each side.
@@ -18,6 +25,11 @@ struct result {
   double seconds;
   double against_seconds;
   double bytes = 0;  ///< What a call must move through device memory, where that is its limit.
+
+  [[nodiscard]] double ratio() const { return against_seconds / seconds; }
+  [[nodiscard]] result moving(da::index_t moved) const {
+    return {seconds, against_seconds, static_cast<double>(moved)};
+  }
 };
 
 /// `run` checks both sides' results, throws if one is wrong, and then times them.
@@ -30,15 +42,59 @@ struct row {
 std::vector<row> launch_rows();
 std::vector<row> ufunc_rows();
 std::vector<row> memory_rows();
+std::vector<row> reduce_rows();
+std::vector<row> strided_rows();
+std::vector<row> algorithm_rows();
+void print_dot_table();
+
+/// A row for each aspect ratio of 2^28 floats, and for a few narrow axes that no pack divides.
+inline void add_sweep(std::vector<row>& rows, const std::string& name,
+                      const std::function<result(const da::shape<2>&)>& run) {
+  const auto add = [&](da::index_t height, da::index_t width) {
+    rows.push_back({"sweep/" + name + "/" + std::to_string(height) + "x" + std::to_string(width),
+                    copy_bandwidth, [=] { return run({height, width}); }});
+  };
+  for (da::index_t width = 4; width <= large / 4;
+       width *= width < 64 || width >= large / 64 ? 2 : 4) {
+    add(large / width, width);
+  }
+  for (const da::index_t narrow : {3, 21}) {
+    add(large / narrow, narrow);
+    add(narrow, large / narrow);
+  }
+}
 
 inline void check(cudaError_t status) {
   if (status != cudaSuccess) throw da::cuda_error(status, "the peer's call");
 }
 
+inline void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+}
+
+using cublas_handle = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
+
+inline cublas_handle make_cublas() {
+  cublasHandle_t handle = nullptr;
+  check(cublasCreate(&handle));
+  return {handle, cublasDestroy};
+}
+
+/// A CUB call, with its workspace made ahead of the timing.
+template <std::invocable<void*, std::size_t&> Call>
+call cub_call(Call run) {
+  std::size_t bytes = 0;
+  check(run(nullptr, bytes));
+  const auto workspace = std::make_shared<da::device_array<std::byte>>(da::shape<1>(bytes));
+  return [=, at = workspace->data()]() mutable {
+    bytes = static_cast<std::size_t>(workspace->size());
+    check(run(at, bytes));
+  };
+}
+
 /// Times the two in alternating batches of about 10 ms, each ended by a wait, and takes the
 /// medians.
-inline result compare(const call& ours, const call& theirs) {
-  constexpr int rounds = 21;
+inline result compare(const call& ours, const call& theirs, int rounds = usual_rounds) {
   const auto batch = [](const call& fn, int calls) {
     const double seconds = examples::wall_seconds([&] {
       for (int i = 0; i < calls; ++i) fn();
@@ -47,7 +103,8 @@ inline result compare(const call& ours, const call& theirs) {
   };
   const auto calls_for = [&](const call& fn) {
     fn();
-    return static_cast<int>(std::ceil(10e-3 / batch(fn, 4)));
+    const double once = batch(fn, 1);
+    return once > 10e-3 ? 1 : static_cast<int>(std::ceil(10e-3 / batch(fn, 4)));
   };
   const std::array calls{calls_for(ours), calls_for(theirs)};
 
@@ -99,9 +156,9 @@ class device_copy {
 };
 
 /// Against the time that the copy would take to move `bytes`.
-inline result compare_with_copy(const call& ours, double bytes) {
+inline result compare_with_copy(const call& ours, double bytes, int rounds = usual_rounds) {
   device_copy copy;
-  const result timed = compare(ours, std::ref(copy));
+  const result timed = compare(ours, std::ref(copy), rounds);
   return {timed.seconds, timed.against_seconds * bytes / device_copy::bytes, bytes};
 }
 

@@ -8,8 +8,6 @@
 namespace bench {
 namespace {
 
-constexpr da::index_t large = da::index_t{1} << 28;
-
 template <class T>
 struct arrays {
   explicit arrays(da::index_t size)
@@ -112,7 +110,7 @@ std::vector<row> ufunc_rows() {
       {"add/f32/2^28", cub, [] { return add_against_cub<float>(large); }},
       {"sqrt/f32/10000000", cub, [] { return sqrt_against_cub(10'000'000); }},
       {"sqrt/f32/2^28", cub, [] { return sqrt_against_cub(large); }},
-      {"pulses/f32/2^28", "device copy bandwidth", pulses},
+      {"pulses/f32/2^28", copy_bandwidth, pulses},
   };
 }
 

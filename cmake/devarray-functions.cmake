@@ -13,7 +13,8 @@ function(devarray_use_simulator target)
   endforeach()
   target_include_directories(${target} SYSTEM PUBLIC
     "$<JOIN:$<TARGET_PROPERTY:CUDA::toolkit,INTERFACE_INCLUDE_DIRECTORIES>,/cccl;>/cccl")
-  target_compile_definitions(${target} PUBLIC DEVARRAY_SIMULATOR)
+  target_compile_definitions(${target} PUBLIC
+    DEVARRAY_SIMULATOR THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
   target_compile_options(${target} PUBLIC -Wno-unknown-pragmas
     "SHELL:-include devarray/simulator/simulator.cuh")
   # Deferred, to catch sources that are added later.

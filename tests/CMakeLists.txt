@@ -17,8 +17,9 @@ function(add_suite name)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
 endfunction()
 
-add_suite(tests array.cu examples.cu graph.cu kernel.cu large.cu launch.cu maths.cu memory.cu npy.cu
-                plain.cpp runtime.cu slicing.cu stream.cu ufunc.cu)
+add_suite(tests algorithms.cu array.cu examples.cu graph.cu histogram.cu kernel.cu large.cu launch.cu
+                maths.cu memory.cu npy.cu plain.cpp random.cu reduce.cu runtime.cu slicing.cu
+                stream.cu thrust.cu transpose.cu ufunc.cu)
 catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)
   target_sources(tests PRIVATE checked.cu checked_twin.cu simulator.cu)

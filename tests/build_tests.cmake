@@ -2,8 +2,11 @@
 
 if(DEVARRAY_SIMULATOR)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE toolkit_includes)
+  list(TRANSFORM toolkit_includes APPEND /cccl OUTPUT_VARIABLE cccl_includes)
+  list(APPEND toolkit_includes ${cccl_includes})
   set(boost_includes $<TARGET_PROPERTY:Boost::context,INTERFACE_INCLUDE_DIRECTORIES>)
   set(compile ${CMAKE_CXX_COMPILER} -x c++ -fsyntax-only -DDEVARRAY_SIMULATOR ${toolkit_includes}
+              -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP
               "$<$<BOOL:${boost_includes}>:-I$<JOIN:${boost_includes},$<SEMICOLON>-I>>")
 else()
   set(compile ${CMAKE_CUDA_COMPILER} -x cu -ptx -o /dev/null)

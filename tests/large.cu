@@ -2,6 +2,8 @@
 // skip.
 #include "support.cuh"
 
+#include <devarray/random.cuh>
+
 namespace {
 
 void needs_gpu() {
@@ -49,4 +51,36 @@ TEST_CASE("dropped results don't pile up", "[alone]") {
   const std::size_t before = free_device_bytes();
   for (int i = 0; i < 10'000; ++i) static_cast<void>(da::eval(da::sqrt(x)));
   CHECK(free_device_bytes() + 2 * x.nbytes() >= before);
+}
+
+TEST_CASE("reductions count and index past 31 bits", "[alone]") {
+  needs_gpu();
+  auto bytes = da::zeros<std::uint8_t>((index_t{1} << 31) + 9);
+  bytes[-1].assign(1);
+  CHECK(da::argmax(bytes).item() == 2'147'483'656);
+
+  const auto ones = da::ones<std::uint8_t>({70'000, 70'000});
+  for (const int k : {0, 1}) {
+    CHECK(da::sum(ones, da::axis(k)).to_vector() == std::vector<std::uint64_t>(70'000, 70'000));
+  }
+  CHECK(da::sum(ones).item() == 4'900'000'000);
+}
+
+TEST_CASE("a transpose of more than 2^31 elements", "[alone]") {
+  needs_gpu();
+  const auto rows = da::eval(da::astype<std::uint8_t>(da::arange<int>(50'000) % 251));
+  const auto turned = rows.broadcast_to({43'001, 50'000}).copy().transpose().copy();
+  CHECK(da::all_of(turned == rows.expand_dims(1)).item());
+}
+
+TEST_CASE("float sums of 2^28 values are within 1e-6", "[alone]") {
+  needs_gpu();
+  CHECK(da::sum(da::ones<float>({1 << 25, 2}), da::axis(0)).to_vector() ==
+        std::vector<float>(2, 33'554'432));
+
+  const auto x = da::generator(1).uniform<float>(1 << 28);
+  const auto host = x.copy_to_host();
+  const double expected = std::accumulate(host.begin(), host.end(), 0.0);
+  CHECK(std::abs(da::sum(x).item() / expected - 1) < 1e-6);
+  CHECK(std::abs(da::sum(da::full(1 << 28, 0.1F)).item() / (0x1p28 * 0.1F) - 1) < 1e-6);
 }

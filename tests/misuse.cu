@@ -32,6 +32,8 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
   m[0] = m[1];
 #elif defined(missing_astype)     // error: say so with da::astype
   m *= 0.5;
+#elif defined(bare_axis)          // error: name the axis with da::axis
+  static_cast<void>(da::sum(m, 0));
 #elif defined(write_read_only)    // error: read-only
   std::as_const(a)[0].assign(1);
 #endif

@@ -69,7 +69,7 @@ class dice {
 /// `f(0)` to `f(count - 1)`.
 template <std::invocable<index_t> F>
 auto tabulate(index_t count, F f) {
-  std::vector<decltype(f(0))> values;
+  std::vector<std::remove_cvref_t<decltype(f(index_t{0}))>> values;
   values.reserve(static_cast<std::size_t>(count));
   for (index_t i = 0; i < count; ++i) values.push_back(f(i));
   return values;
@@ -97,4 +97,32 @@ inline std::size_t free_device_bytes() {
   std::size_t total = 0;
   REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
   return free;
+}
+
+/// Equality in which a NaN matches a NaN, and the two zeros differ.
+template <std::floating_point T>
+bool same_values(const std::vector<T>& a, const std::vector<T>& b) {
+  return std::ranges::equal(a, b, [](T x, T y) {
+    return std::isnan(x) ? std::isnan(y) : x == y && std::signbit(x) == std::signbit(y);
+  });
+}
+
+/// The same values, in memory that is permuted, padded, stepped or reversed at random.
+template <class T>
+da::device_array<T, 3> scattered(dice& roll, const std::vector<T>& values,
+                                 const da::shape<3>& extents) {
+  da::indices<3> order(0, 1, 2);
+  for (int k = 2; k > 0; --k) std::swap(order[k], order[int(roll.between(0, k))]);
+  da::shape<3> room;
+  std::array<range, 3> picks;
+  for (int k = 0; k < 3; ++k) {
+    const index_t start = roll.between(0, 2) == 0 ? roll.between(1, 4) : 0;
+    const index_t step = roll.between(0, 5) == 0 ? 2 : 1;
+    room[int(order[k])] = start + step * extents[k];
+    picks[k] = range(start, none, step);
+  }
+  auto array = da::device_array<T, 3>(room).permute(order).slice(picks[0], picks[1], picks[2]);
+  if (roll.between(0, 3) == 0) array = array.flip(int(roll.between(0, 2)));
+  array.copy_from_host(values);
+  return array;
 }

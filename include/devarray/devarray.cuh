@@ -1,5 +1,5 @@
-// The core of devarray: arrays, launches, ufuncs, streams and graphs. A plain .cpp file can include
-// it to hold, allocate, slice and pass arrays; transfers and kernels need a .cu file.
+// The core of devarray: arrays, launches, ufuncs, reductions, streams and graphs. A plain .cpp file
+// can include it to hold, allocate, slice and pass arrays; transfers and kernels need a .cu file.
 #pragma once
 
 #include <devarray/array/create.cuh>
@@ -12,6 +12,7 @@
 #include <devarray/kernel/thread.cuh>
 #include <devarray/launch/for_each.cuh>
 #include <devarray/launch/launch.cuh>
+#include <devarray/reduce/reductions.cuh>
 #include <devarray/runtime/graph.cuh>
 #include <devarray/runtime/timing.cuh>
 #include <devarray/ufunc/maths.cuh>

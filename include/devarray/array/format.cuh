@@ -12,9 +12,9 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-using words = std::vector<std::string>;
+using word_list = std::vector<std::string>;
 
-inline words right_aligned(words texts) {
+inline word_list right_aligned(word_list texts) {
   std::size_t width = 0;
   for (const auto& text : texts) width = std::max(width, text.size());
   for (auto& text : texts) text.insert(0, width - text.size(), ' ');
@@ -22,10 +22,10 @@ inline words right_aligned(words texts) {
 }
 
 /// Rounds a double to the precision of the element type.
-using rounding = double (*)(double);
+using rounding_fn = double (*)(double);
 
 /// `value` with the fewest digits after the point, up to `most`, that identify it.
-inline std::string shortest_text(double value, rounding round, bool scientific, bool plus,
+inline std::string shortest_text(double value, rounding_fn round, bool scientific, bool plus,
                                  int most = 8) {
   std::array<char, 48> buffer{};
   for (int digits = 0;; ++digits) {
@@ -39,7 +39,7 @@ inline std::string shortest_text(double value, rounding round, bool scientific, 
   return text;
 }
 
-inline words format_floats(const std::vector<double>& values, rounding round, bool plus) {
+inline word_list format_floats(const std::vector<double>& values, rounding_fn round, bool plus) {
   double smallest = HUGE_VAL;
   double largest = 0;
   for (const double value : values) {
@@ -49,7 +49,7 @@ inline words format_floats(const std::vector<double>& values, rounding round, bo
   }
   const bool scientific = largest >= 1e8 || smallest < round(1e-4) || largest / smallest > 1000;
 
-  words texts;
+  word_list texts;
   std::size_t fraction = 0;
   std::size_t exponent = 0;
   for (const double value : values) {
@@ -89,8 +89,8 @@ std::string format_scalar(T element) {
 }
 
 template <number T>
-words format_elements(const host_array<T>& values) {
-  words texts;
+word_list format_elements(const host_array<T>& values) {
+  word_list texts;
   if constexpr (std::same_as<T, bool>) {
     for (const bool value : values) texts.emplace_back(value ? " True" : "False");
     return texts;

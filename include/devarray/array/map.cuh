@@ -2,7 +2,7 @@
 #pragma once
 
 #include <devarray/array/handle.cuh>
-#include <devarray/array/map_kernel.cuh>
+#include <devarray/array/map_tiles.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -14,6 +14,33 @@ map_operand to_map_operand(operation& op, const handle<T, M>& array, const shape
   std::reverse_copy(strides.begin(), strides.end(), operand.strides.begin());
   return operand;
 }
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+/// Picks the kernel that suits how the operands lie in memory.
+template <int N, class Out, class... Inputs, class F>
+void launch_piece(const operation& op, map_plan<sizeof...(Inputs) + 1> plan, const F& f) {
+  constexpr int rank = std::max(N, 1);
+  constexpr int width = N == 0 ? 1 : pack_width<Out, Inputs...>;
+  constexpr auto each = std::index_sequence_for<Inputs...>();
+  if (plan.allows_packs(width)) return launch_map<width, rank, Out, Inputs...>(op, plan, f, each);
+
+  if constexpr (N > 1 && tileable<Inputs...>) {
+    if (const std::size_t crossing = plan.crossing_axis(); crossing != 0) {
+      plan.swap_axes(1, crossing);
+      if (fills_tiles<Inputs...>(plan.extents[0], plan.extents[1])) {
+        return launch_map_tiles<rank, Out, Inputs...>(op, plan, f, each);
+      }
+      // With the short axis fastest, a warp touches a few runs of each operand.
+      if (plan.extents[1] < std::min(plan.extents[0], map_tuning::least_tile_side)) {
+        plan.swap_axes(0, 1);
+      }
+    }
+  }
+  launch_map<1, rank, Out, Inputs...>(op, plan, f, each);
+}
+
+#endif
 
 /// `out = f(inputs...)` for each element, with the inputs broadcast to the shape of `out`. An input
 /// may be the output itself, but must not overlap it in any other way.
@@ -31,15 +58,8 @@ void map_disjoint(const call_site& where, const handle<Out, N>& out, const F& f,
   std::reverse_copy(extents.begin(), extents.end(), plan.extents.begin());
   plan.simplify();
 
-  constexpr int rank = std::max(N, 1);
-  constexpr int width = N == 0 ? 1 : map_tuning::pack_width<Out, typename Inputs::value_type...>;
-  constexpr auto each = std::index_sequence_for<Inputs...>();
   plan.for_each_piece([&](const decltype(plan)& piece) {
-    if (piece.allows_packs(width)) {
-      launch_map<width, rank, Out, typename Inputs::value_type...>(op, piece, f, each);
-    } else {
-      launch_map<1, rank, Out, typename Inputs::value_type...>(op, piece, f, each);
-    }
+    launch_piece<N, Out, typename Inputs::value_type...>(op, piece, f);
   });
 #else
   static_assert(never<F>, "this call runs a kernel, so it must be in a .cu file");

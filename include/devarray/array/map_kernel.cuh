@@ -1,67 +1,30 @@
-// The one elementwise kernel: copies, fills and every ufunc expression are instances of it.
+// The elementwise kernel behind copies, fills and ufuncs, for operands that lie in the same order.
 #pragma once
 
 #include <devarray/array/map_plan.cuh>
 #include <devarray/array/map_tuning.cuh>
+#include <devarray/kernel/divisor.cuh>
 #include <devarray/kernel/number.cuh>
+#include <devarray/kernel/pack.cuh>
 #include <devarray/runtime/raw_launch.cuh>
-
-#include <bit>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// Divides numbers below 2^31 by a multiplication and a shift (Granlund and Montgomery, 1994).
-struct divisor {
-  divisor() = default;
-  explicit divisor(unsigned by)
-      : value(by),
-        shift(static_cast<unsigned>(std::bit_width(by - 1))),
-        multiplier(static_cast<unsigned>((((std::uint64_t{1} << shift) - by) << 32) / by + 1)) {}
-
-  __device__ unsigned quotient(unsigned n) const { return (__umulhi(n, multiplier) + n) >> shift; }
-
-  unsigned value = 1;
-  unsigned shift = 0;
-  unsigned multiplier = 1;
-};
-
-/// Neighbours that move in one access. The union spares `T` a default constructor.
-template <class T, int Width>
-struct alignas(Width == 1 ? alignof(T) : Width * sizeof(T)) pack {
-  __device__ pack() {}  // NOLINT(modernize-use-equals-default): that would be deleted.
-  union {
-    T values[Width];
-  };
-};
-
 template <int Rank>
-struct map_position {
-  unsigned along[Rank];
-};
+using map_position = digits<unsigned, Rank>;
 
 /// The index space, counted in packs along the fastest axis.
 template <int Rank>
 struct map_space {
   unsigned packs;
   unsigned tail;  ///< Elements after the last whole pack. Only a single axis can have any.
-  int rank;
-  divisor extents[Rank];
+  mixed_radix<unsigned, Rank> axes;
 
   template <int Width>
   __device__ map_position<Rank> locate(unsigned index) const {
-    map_position<Rank> position{};
-#  pragma unroll
-    for (int axis = 0; axis < Rank; ++axis) {
-      if (axis == Rank - 1 || axis == rank - 1) {
-        position.along[axis] = index;
-        break;
-      }
-      const unsigned rest = extents[axis].quotient(index);
-      position.along[axis] = index - rest * extents[axis].value;
-      index = rest;
-    }
+    map_position<Rank> position = axes.split(index);
     position.along[0] *= Width;
     return position;
   }
@@ -156,9 +119,10 @@ template <int Width, int Rank, class Out, class... Inputs, class F, std::size_t.
 void launch_map(const operation& op, const map_plan<sizeof...(Inputs) + 1>& plan, const F& f,
                 std::index_sequence<Is...> /*inputs*/) {
   const auto size = static_cast<unsigned>(plan.size());
-  map_space<Rank> space{size / Width, size % Width, static_cast<int>(plan.rank), {}};
+  map_space<Rank> space{size / Width, size % Width, {static_cast<int>(plan.rank), {}}};
   for (std::size_t axis = 0; axis + 1 < plan.rank && axis < Rank; ++axis) {
-    space.extents[axis] = divisor(static_cast<unsigned>(plan.extents[axis]) / (axis ? 1 : Width));
+    space.axes.extents[axis] =
+        divisor(static_cast<unsigned>(plan.extents[axis]) / (axis ? 1 : Width));
   }
   constexpr unsigned per_block = map_tuning::block_size * map_tuning::unroll<Width, Inputs...>;
   raw_launch(op, map_kernel<Width, Rank, F, Out, Inputs...>,

@@ -19,6 +19,11 @@ struct map_operand {
   void advance(std::size_t axis, index_t steps) {
     address += static_cast<std::uintptr_t>(steps * strides[axis] * element_size);
   }
+
+  /// Whether its elements lie closer together along axis `a` than along `b`, and differ along it.
+  [[nodiscard]] bool is_denser(std::size_t a, std::size_t b) const {
+    return strides[a] != 0 && std::abs(strides[a]) < std::abs(strides[b]);
+  }
 };
 
 /// `Count` operands over one index space, the output first. Axis 0 is the fastest.
@@ -71,6 +76,23 @@ struct map_plan {
     return true;
   }
 
+  /// The fastest axis of the first input that is transposed against the output, or 0 if none is.
+  [[nodiscard]] std::size_t crossing_axis() const {
+    for (const map_operand& operand : operands) {
+      std::size_t fastest = 0;
+      for (std::size_t axis = 1; axis < rank; ++axis) {
+        if (operand.is_denser(axis, fastest)) fastest = axis;
+      }
+      if (fastest != 0) return fastest;
+    }
+    return 0;
+  }
+
+  void swap_axes(std::size_t a, std::size_t b) {
+    std::swap(extents[a], extents[b]);
+    for (map_operand& operand : operands) std::swap(operand.strides[a], operand.strides[b]);
+  }
+
   /// Calls `run` on pieces whose sizes and offsets fit 31 bits, which halves a kernel's index
   /// arithmetic. Only arrays of over 2^31 elements have more than one piece.
   template <class Run>
@@ -121,11 +143,6 @@ struct map_plan {
       operand.advance(axis, extents[axis] - 1);
       operand.strides[axis] = -operand.strides[axis];
     }
-  }
-
-  void swap_axes(std::size_t a, std::size_t b) {
-    std::swap(extents[a], extents[b]);
-    for (map_operand& operand : operands) std::swap(operand.strides[a], operand.strides[b]);
   }
 };
 

@@ -100,7 +100,7 @@ std::string array_text(const handle<T, N>& array) {
     const std::string text = format_elements(shown)[0];
     return text.substr(text.find_first_not_of(' '));
   } else {
-    const words texts = format_elements(shown);
+    const word_list texts = format_elements(shown);
     const std::string* next = texts.data();
     std::string out;
     print_block(out, axes, 0, next);

@@ -44,6 +44,7 @@ class device_context {
       : id(device),
         limits(device_limits::of(device)),
         pool(device),
+        scratch_pool(device),
         legacy(std::make_shared<timeline>(cudaStreamLegacy, device)) {}
 
   [[nodiscard]] bool has_many_streams() const noexcept {
@@ -78,6 +79,7 @@ class device_context {
   const int id;
   const device_limits limits;
   const memory_pool pool;
+  const memory_pool scratch_pool;  ///< Apart, so that `pool` is empty when there are no arrays.
   const std::shared_ptr<timeline> legacy;
 
   std::atomic<int> open_streams = 0;        ///< Besides the legacy one.

@@ -65,6 +65,7 @@ class operation {
   }
 
   [[nodiscard]] device_context& context() const noexcept { return *context_; }
+  [[nodiscard]] timeline& line() const noexcept { return **line_; }
   [[nodiscard]] cudaStream_t stream() const noexcept { return (*line_)->handle(); }
   [[nodiscard]] const call_site& where() const noexcept { return where_; }
 

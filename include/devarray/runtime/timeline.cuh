@@ -55,6 +55,7 @@ class timeline {
     const std::lock_guard lock(mutex_);
     closed_ = true;
     try {
+      if (scratch_ != nullptr) succeeded(cudaFreeAsync(scratch_, handle_));
       if (was_used) end_ = record();
     } catch (const std::exception&) {
       succeeded(cudaStreamSynchronize(handle_));
@@ -68,6 +69,16 @@ class timeline {
     if (closed_ || !is_reachable()) return false;
     queue(handle_);
     return true;
+  }
+
+  /// Memory for this stream's kernels to use in turn; null until `keep_scratch`.
+  [[nodiscard]] void* scratch() const noexcept { return scratch_; }
+
+  /// Takes over pool memory, and returns `scratch()`, which another thread may have set first.
+  void* keep_scratch(void* memory) {
+    void* first = nullptr;
+    if (!scratch_.compare_exchange_strong(first, memory)) succeeded(cudaFreeAsync(memory, handle_));
+    return scratch_;
   }
 
   std::atomic<bool> was_used = false;
@@ -93,6 +104,7 @@ class timeline {
   std::mutex mutex_;
   bool closed_ = false;
   marker end_;
+  std::atomic<void*> scratch_ = nullptr;
 };
 
 inline void wait_for(cudaStream_t stream, const marker& point) {

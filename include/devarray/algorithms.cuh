@@ -1,0 +1,10 @@
+// Sorting, searching, scans, histograms, selection and ragged reductions, with NumPy's results.
+// Each takes arrays or expressions, runs on the current stream, and returns a new array from the
+// pool.
+#pragma once
+
+#include <devarray/algorithms/histogram.cuh>
+#include <devarray/algorithms/indexing.cuh>
+#include <devarray/algorithms/scans.cuh>
+#include <devarray/algorithms/segments.cuh>
+#include <devarray/algorithms/sorting.cuh>

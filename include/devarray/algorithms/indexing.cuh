@@ -1,0 +1,182 @@
+// Picking elements by index or by mask, and joining arrays.
+#pragma once
+
+#include <devarray/algorithms/operands.cuh>
+#include <devarray/algorithms/primitives.cuh>
+
+namespace devarray::inline DEVARRAY_ABI {
+namespace detail {
+
+/// Copies row `picks[i]` of `from` to row `i` of `to`, but for picks out of range, the first of
+/// which is noted in `first_bad` if that isn't null.
+template <class T, int N, class Index>
+__global__ void gather_kernel(strided_view<const T, N> from, view<const Index> picks, view<T, 2> to,
+                              index_t* first_bad) {
+  const index_t rows = from.shape(0);
+  for (const auto [i, j] : grid_stride(shape<2>(to.shape(0), to.shape(1) > 0 ? to.shape(1) : 1))) {
+    auto row = static_cast<index_t>(picks[i]);
+    if (std::is_signed_v<Index> && row < 0) row += rows;
+    if (row < 0 || row >= rows) {
+      if (first_bad != nullptr && j == 0) atomic_min(first_bad, i);
+    } else if (j < to.shape(1)) {
+      to(i, j) = from.row(row).flat(j);
+    }
+  }
+}
+
+/// Rows of `from`, in the shape `leading`. It waits only if it `validates`.
+template <class T, int N, class Index, int M>
+device_array<T, M + N - 1> gather(const device_array<const T, N>& from,
+                                  const device_array<const Index>& picks, const shape<M>& leading,
+                                  bool validates, const call_site& where) {
+  const auto row = drop_first<shape<N - 1>>(from.shape());
+  shape<M + N - 1> extents;
+  for (int k = 0; k < M + N - 1; ++k) extents[k] = k < M ? leading[k] : row[k - M];
+  device_array<T, M + N - 1> result(extents, where);
+  if (picks.empty()) return result;
+
+  auto first_bad = full(validates ? 1 : 0, picks.size(), where);
+  launch(gather_kernel<T, N, Index>, saturate(where), from, picks,
+         result.reshape({picks.size(), row.size()}, where), first_bad);
+  if (const index_t bad = validates ? first_bad.item(where) : picks.size(); bad < picks.size()) {
+    throw index_error(concat("index ", picks.at(bad), ", at position ", bad,
+                             " of the indices, is outside axis 0 of shape ", from.shape()),
+                      where);
+  }
+  return result;
+}
+
+template <numbers X>
+device_array<const bool> flags_of(X&& x, const call_site& where) {
+  if constexpr (std::same_as<value_t<X>, bool>) {
+    return flattened(std::forward<X>(x), where);
+  } else {
+    return flattened(astype<bool>(std::forward<X>(x)), where);
+  }
+}
+
+template <std::same_as<bool> Flag>
+device_array<index_t> positions_of(const device_array<const Flag>& flags, const call_site& where) {
+  device_array<index_t> positions(devarray::sum(flags, all_axes(), where).item(where), where);
+  if (!positions.empty()) {
+    primitives::select_positions(access::of(flags), access::of(positions), where);
+  }
+  return positions;
+}
+
+}  // namespace detail
+
+/// `a[indices]` along the first axis, for indices of any shape. A negative one counts from the
+/// back. It waits, and throws `index_error` for one out of range.
+template <detail::on_device A, detail::on_device Indices>
+  requires(detail::rank_of<A> > 0 && detail::integer<detail::value_t<Indices>>)
+[[nodiscard]] auto take(A&& a, Indices&& picks,
+                        const detail::call_site& where = detail::call_site::current()) {
+  const auto leading = picks.shape();
+  return detail::gather(detail::evaluated(std::forward<A>(a), where),
+                        detail::flattened(std::forward<Indices>(picks), where), leading, true,
+                        where);
+}
+
+/// `a[mask]` along the first axis. It waits for the count, and throws `shape_error` unless the mask
+/// is as long as that axis.
+template <detail::numbers Mask, detail::on_device A>
+  requires(detail::rank_of<Mask> == 1 && detail::rank_of<A> > 0)
+[[nodiscard]] auto compress(Mask&& mask, A&& a,
+                            const detail::call_site& where = detail::call_site::current()) {
+  using T = detail::value_t<A>;
+  if (mask.size() != a.shape()[0]) {
+    throw shape_error(detail::concat("a mask of shape ", mask.shape(),
+                                     " doesn't fit the first axis of shape ", a.shape()),
+                      where);
+  }
+  const auto flags = detail::flags_of(std::forward<Mask>(mask), where);
+  if constexpr (detail::rank_of<A> == 1 && detail::number<T>) {
+    const auto values = detail::flattened(std::forward<A>(a), where);
+    device_array<T> kept(devarray::sum(flags, detail::all_axes(), where).item(where), where);
+    if (!kept.empty()) {
+      detail::primitives::select(detail::access::of(values), detail::access::of(flags),
+                                 detail::access::of(kept), where);
+    }
+    return kept;
+  } else {
+    const device_array<const index_t> picks = detail::positions_of(flags, where);
+    return detail::gather(detail::evaluated(std::forward<A>(a), where), picks, picks.shape(), false,
+                          where);
+  }
+}
+
+/// The indices of the elements that aren't zero, in C order. For rank 2 and above, row `k` of the
+/// result has their indices on axis `k`. It waits for the count.
+template <detail::numbers X>
+  requires(detail::rank_of<X> > 0)
+[[nodiscard]] auto nonzero(X&& x, const detail::call_site& where = detail::call_site::current()) {
+  constexpr int rank = detail::rank_of<X>;
+  [[maybe_unused]] const shape<rank> extents = x.shape();
+  auto flat = detail::positions_of(detail::flags_of(std::forward<X>(x), where), where);
+  if constexpr (rank == 1) {
+    return flat;
+  } else {
+    device_array<index_t, 2> result({rank, flat.size()}, where);
+    const indices<rank> strides = detail::c_strides(extents);
+    for (int k = 0; k < rank; ++k) result[k].assign(flat / strides[k] % extents[k], where);
+    return result;
+  }
+}
+
+/// Joins a range of arrays along an axis. Throws `shape_error` if there are none, or if they differ
+/// on another axis. It doesn't wait.
+template <std::ranges::forward_range Arrays>
+  requires detail::array<std::ranges::range_value_t<Arrays>>
+[[nodiscard]] auto concatenate(const Arrays& arrays, axis along = axis(0),
+                               const detail::call_site& where = detail::call_site::current()) {
+  using part_type = std::ranges::range_value_t<Arrays>;
+  constexpr int rank = part_type::rank();
+  static_assert(rank > 0, "arrays of rank 0 have no axis to join along: call expand_dims(0)");
+  const int joined = detail::checked_axis(along.number(), rank, where);
+  if (std::ranges::empty(arrays)) throw shape_error("there are no arrays to concatenate", where);
+
+  const shape<rank> first = (*std::ranges::begin(arrays)).shape();
+  shape<rank> extents = first;
+  index_t length = 0;
+  for (const part_type& part : arrays) {
+    extents[joined] = part.shape()[joined];
+    if (extents != part.shape()) {
+      throw shape_error(detail::concat("can't concatenate shapes ", first, " and ", part.shape(),
+                                       " along axis ", joined),
+                        where);
+    }
+    length += extents[joined];
+  }
+  extents[joined] = length;
+
+  device_array<typename part_type::value_type, rank> result(extents, where);
+  auto window = detail::access::of(result);
+  for (const part_type& part : arrays) {
+    window.layout.extents = part.shape();
+    detail::map_disjoint(where, window, detail::identity_fn(), detail::access::of(part));
+    window.layout.offset += part.shape()[joined] * window.layout.strides[joined];
+  }
+  return result;
+}
+
+/// `concatenate(a, b, c)` or `concatenate(a, b, da::axis(1))`, for one element type and rank.
+template <detail::on_device First, class... Rest>
+[[nodiscard]] auto concatenate(First&& first, Rest&&... rest) {
+  std::vector<detail::read_only_t<First>> parts;
+  axis along(0);
+  const auto add = [&]<class Part>(Part&& part) {
+    if constexpr (std::same_as<std::remove_cvref_t<Part>, axis>) {
+      along = part;
+    } else {
+      static_assert(std::same_as<detail::read_only_t<Part>, detail::read_only_t<First>>,
+                    "the arrays differ in element type or rank: use da::astype<T> or expand_dims");
+      parts.push_back(detail::evaluated(std::forward<Part>(part), {}));
+    }
+  };
+  add(std::forward<First>(first));
+  (add(std::forward<Rest>(rest)), ...);
+  return devarray::concatenate(parts, along, detail::call_site());
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI

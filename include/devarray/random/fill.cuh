@@ -1,0 +1,95 @@
+// Fills an array from one sequence. Element `i` is that sequence's `i`th draw, whatever the grid.
+#pragma once
+
+#include <devarray/array/device_array.cuh>
+#include <devarray/random/sequence.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+// A distribution makes a pack of values from 128 bits.
+
+template <real_float T>
+struct uniform_distribution {
+  using values = pack<T, sizeof(T) == 8 ? 2 : 4>;
+
+  __device__ void operator()(random_sequence& source, values& drawn) const {
+    for (T& value : drawn.values) value = source.uniform<T>();
+  }
+};
+
+template <real_float T>
+struct normal_distribution {
+  static constexpr int count = sizeof(T) == 8 ? 2 : 4;
+  using values = pack<T, count>;
+
+  __device__ void operator()(random_sequence& source, values& drawn) const {
+    for (int i = 0; i < count; i += 2) {
+      const random_pair<T> pair = source.normal_pair<T>();
+      drawn.values[i] = pair.first;
+      drawn.values[i + 1] = pair.second;
+    }
+  }
+};
+
+template <integer T>
+struct integer_distribution {
+  using values = pack<T, sizeof(T) == 8 ? 1 : 2>;
+
+  __device__ void operator()(random_sequence& source, values& drawn) const {
+    for (T& value : drawn.values) value = draw_integer(source, low, count);
+  }
+
+  T low;
+  std::uint64_t count;
+};
+
+/// Filling 2^28 floats on an H100, 1 to 4 packs a thread write 3,280 GB/s, and 16 write 3,240.
+inline constexpr int random_packs_per_thread = 4;
+inline constexpr int random_block_size = 256;
+
+template <class T, class Distribution>
+__global__ void __launch_bounds__(random_block_size)
+    random_kernel(T* out, index_t size, Distribution distribution, std::uint64_t seed,
+                  std::uint64_t sequence) {
+  using values = typename Distribution::values;
+  constexpr int width = sizeof(values) / sizeof(T);
+  await_previous_kernel();
+  for (int k = 0; k < random_packs_per_thread; ++k) {
+    const index_t step =
+        (index_t{blockIdx.x} * random_packs_per_thread + k) * random_block_size + threadIdx.x;
+    const index_t left = size - step * width;
+    if (left <= 0) return;
+
+    random_sequence source(seed, sequence, static_cast<std::uint64_t>(step));
+    values drawn;
+    distribution(source, drawn);
+    if (left >= width) {
+      reinterpret_cast<values*>(out)[step] = drawn;
+    } else {
+      for (int i = 0; i < width; ++i) {
+        if (i < left) out[step * width + i] = drawn.values[i];
+      }
+    }
+  }
+}
+
+template <class T, int N, class Distribution>
+device_array<T, N> draw_array(const shape<N>& extents, const Distribution& distribution,
+                              std::uint64_t seed, std::uint64_t sequence, const call_site& where) {
+  constexpr index_t per_block = sizeof(typename Distribution::values) / sizeof(T) *
+                                random_packs_per_thread * random_block_size;
+  device_array<T, N> array(extents, where);
+  if (array.empty()) return array;
+  {
+    operation op(where);
+    raw_launch(op, random_kernel<T, Distribution>,
+               {.grid = static_cast<unsigned>(ceil_div(array.size(), per_block)),
+                .block = random_block_size,
+                .mode = launch_mode::early_start},
+               access::of(array).use(op, access_mode::write), array.size(), distribution, seed,
+               sequence);
+  }
+  return array;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,34 @@
+// The reduction kernel's constants. The figures are from summing 2^28 floats on an H100.
+#pragma once
+
+#include <devarray/kernel/pack.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail::reduce_tuning {
+
+inline constexpr int block_size = 256;
+
+/// 2 blocks on each multiprocessor reach 3,130 GB/s, and 4 to 32 reach 3,170. Fewer blocks leave
+/// fewer partial results to merge.
+inline constexpr int resident_blocks = 4;
+
+/// Past four, each element's accumulator costs more registers than the wider load gains.
+template <class... Inputs>
+inline constexpr int width = std::min(pack_width<Inputs...>, 4);
+
+/// Packs that a thread loads before it uses one. 32 bytes in flight reach 3,120 GB/s, and 64 or 128
+/// reach 3,170.
+template <class... Inputs>
+inline constexpr int unroll = static_cast<int>(std::clamp<std::size_t>(
+    64 / (width<Inputs...> * std::max<std::size_t>((sizeof(Inputs) + ... + 0), 1)), 1, 8));
+
+/// Below this length a thread takes several whole rows, or it would have too little to load.
+inline constexpr index_t least_row = 16;
+
+/// An output is split among blocks until there are this many times the resident blocks, so that the
+/// last wave is a small part of the time...
+inline constexpr index_t waves = 4;
+
+/// ...as long as each block still goes this many times round its loop.
+inline constexpr index_t least_rounds = 8;
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail::reduce_tuning
