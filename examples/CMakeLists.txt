@@ -15,3 +15,14 @@ foreach(name vector_add sqrt_ufunc matmul floyd_warshall heat)
   devarray_configure(${name})
   target_link_libraries(${name} PRIVATE example_common)
 endforeach()
+
+# All of the graph tool but its command line, so that the tests needn't compile it again.
+add_library(graphs STATIC floyd_warshall/graph.cpp)
+target_link_libraries(graphs PUBLIC example_common)
+set(graph_tool_sources distances.cu input/edge_list.cpp input/npy_matrix.cu input/numbered_formats.cpp
+                       input/numbers.cpp input/read_graph.cpp input/records.cpp input/table_layout.cpp)
+list(TRANSFORM graph_tool_sources PREPEND floyd_warshall/)
+add_library(graph_tool STATIC ${graph_tool_sources})
+devarray_configure(graph_tool)
+target_link_libraries(graph_tool PUBLIC graphs)
+target_link_libraries(floyd_warshall PRIVATE graph_tool)

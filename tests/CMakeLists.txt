@@ -17,9 +17,11 @@ function(add_suite name)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
 endfunction()
 
-add_suite(tests algorithms.cu array.cu examples.cu graph.cu histogram.cu kernel.cu large.cu launch.cu
+add_suite(tests algorithms.cu array.cu examples.cu floyd_warshall.cu graph.cu graph_input.cpp
+                histogram.cu kernel.cu large.cu launch.cu
                 maths.cu memory.cu npy.cu plain.cpp random.cu reduce.cu runtime.cu slicing.cu
                 stream.cu thrust.cu transpose.cu ufunc.cu)
+target_link_libraries(tests PRIVATE graph_tool)
 catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)
   target_sources(tests PRIVATE checked.cu checked_twin.cu simulator.cu)
@@ -58,7 +60,7 @@ if(DEVARRAY_SIMULATOR)
 endif()
 
 find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin NO_CACHE)
-foreach(group Add Sqrt CommandLine)
+foreach(group Add Sqrt Graphs CommandLine)
   add_test(NAME examples/${group} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/programs.py
                                           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${group})
   set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>)

@@ -1,5 +1,4 @@
 // The examples' kernels at awkward sizes, against plain loops.
-#include "floyd_warshall/graph.cuh"
 #include "heat/reference.hpp"
 #include "heat/simple.cuh"
 #include "matmul/naive.cuh"
@@ -64,18 +63,6 @@ TEST_CASE("a tall matrix transposes") {
   const index_t rows = 2'200'000;
   const auto t = da::arange<int>(3 * rows).reshape({rows, 3}).transpose().copy_to_host();
   CHECK(first_wrong(t.size(), [&](index_t i) { return t[i] == i % rows * 3 + i / rows; }) == -1);
-}
-
-TEST_CASE("Floyd-Warshall equals Dijkstra at any size") {
-  for (const index_t n : {1, 2, 31, 32, 33, 100}) {
-    const auto edges = examples::random_graph(n, 2, static_cast<unsigned>(n));
-    auto distances = da::to_device(examples::weight_matrix(edges));
-    examples::tiled_floyd_warshall(distances);
-    CAPTURE(n);
-    CHECK(first_wrong(n, [&](index_t i) {
-            return distances[i].to_vector() == examples::dijkstra(edges, i);
-          }) == -1);
-  }
 }
 
 TEST_CASE("the heat stencil equals a plain loop at any size") {

@@ -1,5 +1,6 @@
 """Runs the example programs as a user would, and holds their files to NumPy's results."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -82,6 +83,49 @@ class Sqrt(Case):
     def test_pulses(self) -> None:
         self.assertEqual(self.output_of("sqrt_ufunc --pulses --png p.png").shape, (100_000,))
         self.assertEqual((self.folder / "p.png").read_bytes()[:4], b"\x89PNG")
+
+
+class Graphs(Case):
+    def test_summary_path_and_names(self) -> None:
+        (self.folder / "g.csv").write_text('from,to,km\nOslo,"a""\\",200\n"a""\\",Rome,100\n')
+        result = self.call("floyd_warshall g.csv --json --path Oslo Rome -o d.npy")
+        found = json.loads(result.stdout)
+        self.assertGreater(found.pop("seconds"), 0)
+        names = ["Oslo", 'a"\\', "Rome"]
+        summary = {"nodes": 3, "edges": 2, "reachable_pairs": 3, "sum_finite": 600, "diameter": 300}
+        self.assertEqual(found, {**summary, "dtype": "u16", "path": names, "path_length": 300})
+        expected = np.array([[0, 200, 300], [65535, 0, 100], [65535, 65535, 0]], "u2")
+        np.testing.assert_array_equal(np.load(self.folder / "d.npy"), expected, strict=True)
+        self.assertEqual((self.folder / "d.names.txt").read_text().splitlines(), names)
+
+    def test_matrix_equals_numpy(self) -> None:
+        random = np.random.default_rng(1)
+        weights = np.where(random.random((45, 45)) < 0.05, random.random((45, 45)), np.inf)
+        out = self.output_of("floyd_warshall w.npy", w=np.asfortranarray(weights))
+        np.fill_diagonal(weights, 0)
+        for k in range(45):
+            weights = np.minimum(weights, weights[:, k, None] + weights[k])
+        np.testing.assert_allclose(out, weights, 1e-14)
+        self.assertFalse((self.folder / "out.names.txt").exists())
+
+    def test_refusals(self) -> None:
+        (self.folder / "cycle.txt").write_text("a b 2\nb a -3\n")
+        (self.folder / "huge.gr").write_text("p sp 2000000000 0\n")
+        (self.folder / "bare.mtx").write_text("2 2 1\n1 2 5\n")
+        np.save(self.folder / "nan.npy", np.full((2, 2), np.nan))
+        for arguments, cause in [
+            ("cycle.txt -o d.npy", "negative cycle through node b"),
+            ("cycle.txt --path a z", "no node named 'z'"),
+            ("cycle.txt --unweighted -o cycle.txt", "is the graph itself"),
+            ("huge.gr", "need 4000002048000000000 bytes"),
+            ("bare.mtx", "bare.mtx: line 1: a .mtx file starts with"),
+            ("nan.npy", "entry (0, 0) is nan"),
+        ]:
+            with self.subTest(arguments):
+                result = self.call(f"floyd_warshall {arguments}")
+                self.assertEqual(result.returncode, 1)
+                self.assertIn(cause, result.stderr)
+        self.assertFalse((self.folder / "d.npy").exists())
 
 
 class CommandLine(Case):

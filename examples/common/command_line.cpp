@@ -22,6 +22,11 @@ void command_line::add_text(const std::string& name, std::string& value, const s
   if (!choices.empty()) option->check(CLI::IsMember(choices));
 }
 
+void command_line::add_texts(const std::string& name, std::vector<std::string>& values, int count,
+                             const std::string& help) {
+  app_->add_option(name, values, help)->expected(count)->allow_extra_args(false);
+}
+
 void command_line::add_count(const std::string& name, std::int64_t& value, const std::string& help,
                              std::int64_t least) {
   // CLI11's own conversion reads 010 as 8, and clamps what overflows.
@@ -39,6 +44,13 @@ void command_line::add_count(const std::string& name, std::int64_t& value, const
 
 void command_line::add_real(const std::string& name, double& value, const std::string& help) {
   app_->add_option(name, value, help)->capture_default_str();
+}
+
+void command_line::add_reals(const std::string& name, std::vector<double>& values,
+                             const std::string& help) {
+  app_->add_option(name, values, help)
+      ->expected(static_cast<int>(values.size()))
+      ->capture_default_str();
 }
 
 void command_line::excludes(const std::string& name, const std::string& other) {

@@ -22,9 +22,12 @@ class command_line {
   void add_flag(const std::string& name, bool& value, const std::string& help);
   void add_text(const std::string& name, std::string& value, const std::string& help,
                 const std::vector<std::string>& choices = {});
+  void add_texts(const std::string& name, std::vector<std::string>& values, int count,
+                 const std::string& help);
   void add_count(const std::string& name, std::int64_t& value, const std::string& help,
                  std::int64_t least = 1);
   void add_real(const std::string& name, double& value, const std::string& help);
+  void add_reals(const std::string& name, std::vector<double>& values, const std::string& help);
 
   void excludes(const std::string& name, const std::string& other);
   void needs(const std::string& name, const std::string& other);

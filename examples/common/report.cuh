@@ -17,11 +17,12 @@ constexpr da::index_t default_size(da::index_t on_gpu, da::index_t simulated) {
   return da::is_simulated ? simulated : on_gpu;
 }
 
-inline void print_back_end() {
-  const da::device_info device = da::current_device();
-  std::printf("back end: %s%s\n", device.name.c_str(),
-              da::is_simulated ? " (its timings say nothing about a GPU)" : "");
+inline std::string back_end() {
+  return "back end: " + da::current_device().name +
+         (da::is_simulated ? " (its timings say nothing about a GPU)" : "");
 }
+
+inline void print_back_end() { std::puts(back_end().c_str()); }
 
 /// One call of `fn` by the host's clock, with whatever it queued on the device.
 template <std::invocable Fn>
@@ -40,9 +41,16 @@ double device_seconds(Fn fn) {
 }
 
 /// `work` is in units, and `unit` names a billion of them a second.
-inline void print_rate(const char* what, double seconds, double work, const char* unit) {
-  std::printf("  %-38s %10.3f ms %10.2f %s\n", what, seconds * 1e3,
-              seconds > 0 ? work / seconds / 1e9 : 0, unit);
+inline std::string rate_line(const std::string& what, double seconds, double work,
+                             const char* unit) {
+  std::array<char, 128> line{};
+  std::snprintf(line.data(), line.size(), "  %-38s %10.3f ms %10.2f %s", what.c_str(),
+                seconds * 1e3, seconds > 0 ? work / seconds / 1e9 : 0, unit);
+  return line.data();
+}
+
+inline void print_rate(const std::string& what, double seconds, double work, const char* unit) {
+  std::puts(rate_line(what, seconds, work, unit).c_str());
 }
 
 /// Throws unless `is_right(i)` for every `i` below `count`.

@@ -1,47 +1,175 @@
-// All-pairs shortest distances in a random graph.
+// All-pairs shortest distances in a graph file.
 #include "common/command_line.hpp"
 #include "common/report.cuh"
-#include "graph.cuh"
+#include "distances.hpp"
+#include "input/numbers.hpp"
+#include "input/read_graph.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <iostream>
 
 namespace examples {
 namespace {
 
-constexpr int edges_per_node = 4;
+struct options {
+  std::string input;
+  da::index_t random = default_size(4096, 150);
+  read_options read;
+  std::string dtype = "auto";
+  std::string kernel = "tuned";
+  std::string output;
+  std::vector<std::string> path;
+  bool json = false;
+};
 
-void solve(da::index_t n) {
-  std::printf("random directed graph: %lld nodes, %d edges from each, int32\n",
-              static_cast<long long>(n), edges_per_node);
-  da::device_array<int, 2> distances(
-      {n, n});  // First, so that too large a graph is refused at once.
-  const graph edges = random_graph(n, edges_per_node, 1);
-  distances.copy_from_host(weight_matrix(edges));
+graph load(const options& given) {
+  if (!given.input.empty()) return read_graph(given.input, given.read);
+  require_room(given.random, given.dtype);
+  graph made = random_graph(given.random, 3, given.read.unweighted ? 1 : 100, 1);
+  made.undirected = given.read.undirected;
+  return made;
+}
 
-  auto warm_up = da::zeros<int>({1, 1});
-  tiled_floyd_warshall(warm_up);
-  const double seconds = wall_seconds([&] { tiled_floyd_warshall(distances); });
-  print_rate("three phases on 32x32 tiles", seconds, std::pow(double(n), 3), "G updates/s");
-
-  const da::index_t sources = std::min<da::index_t>(n, 64);
-  for (da::index_t sample = 0; sample < sources; ++sample) {
-    const da::index_t source = sample * (n - 1) / std::max<da::index_t>(sources - 1, 1);
-    const std::vector<int> row = distances[source].to_vector();
-    const std::vector<int> expected = dijkstra(edges, source);
-    verify("row " + std::to_string(source), n,
-           [&](da::index_t i) { return row[i] == expected[i]; });
+/// Checks as many rows as the CPU does in about a second, and returns how many.
+da::index_t verify_rows(const graph& source, const adjacency& arcs, const distance_matrix& solved) {
+  const da::index_t n = arcs.nodes();
+  const da::index_t budget = arcs.lightest() < 0 ? 5'000'000 : 50'000'000;
+  const da::index_t rows =
+      std::min(n, std::clamp<da::index_t>(budget / (std::ssize(arcs.arcs()) + 1), 1, 64));
+  // Each of a path's additions rounds, and negative weights may cancel what was rounded.
+  const double rounding =
+      solved.dtype[0] != 'f' ? 0 : double(n) * (solved.dtype == "f32" ? 0x1p-23 : 0x1p-52);
+  const double cancelled = -arcs.lightest() * double(n);
+  for (da::index_t k = 0; k < rows; ++k) {
+    const auto from = static_cast<node>(k * (n - 1) / std::max<da::index_t>(rows - 1, 1));
+    const distance_row row = solved.row(from);
+    const auto expected = arcs.distances_from(from);
+    if (!expected) {
+      throw std::runtime_error("node " + source.name_of(from) +
+                               " reaches a negative cycle, of a weight within rounding of 0");
+    }
+    verify("row " + std::to_string(from), n, [&, &exact = *expected](da::index_t to) {
+      if (std::isinf(exact[to])) return row[to] == exact[to];
+      return std::abs(row[to] - exact[to]) <= rounding * (std::abs(exact[to]) + cancelled);
+    });
   }
-  std::printf("verified: the distances from %lld nodes equal Dijkstra's\n",
-              static_cast<long long>(sources));
+  return rows;
+}
+
+/// The names go beside the matrix, one on each line, unless they are 0 to n - 1. An older list is
+/// rewritten even then, or it would mislabel the new matrix.
+void save(const graph& source, const distance_matrix& solved, const options& given,
+          std::ostream& log) {
+  namespace fs = std::filesystem;
+  const fs::path names = fs::path(given.output).replace_extension(".names.txt");
+  std::error_code missing;
+  for (const fs::path& target : {fs::path(given.output), names}) {
+    if (!fs::equivalent(target, given.input, missing)) continue;
+    throw std::runtime_error(target.string() + " is the graph itself, and would be overwritten");
+  }
+  solved.save(given.output);
+  log << "wrote " << given.output << '\n';
+  if (source.names.empty() && source.first_number == 0 && !fs::exists(names)) return;
+
+  const fs::path partial = fs::path(names) += ".partial";
+  std::ofstream file(partial);
+  for (node k = 0; k < source.nodes; ++k) file << source.name_of(k) << '\n';
+  file.close();
+  if (!file) {
+    fs::remove(partial, missing);
+    throw std::runtime_error(names.string() + ": can't write it");
+  }
+  fs::rename(partial, names);
+  log << "wrote " << names.string() << '\n';
+}
+
+struct route {
+  std::vector<node> nodes;  ///< Empty if there is no path.
+  long double length;
+};
+
+void print_json(const graph& source, const distance_matrix& solved, const distance_summary& summary,
+                const std::optional<route>& path) {
+  std::cout << "{\"nodes\": " << source.nodes << ", \"edges\": " << source.edges.size()
+            << ", \"reachable_pairs\": " << summary.pairs
+            << ", \"sum_finite\": " << (summary.sum.ends_with("inf") ? "null" : summary.sum)
+            << ", \"diameter\": " << number_text(summary.diameter) << ", \"dtype\": \""
+            << solved.dtype << "\", \"seconds\": " << solved.seconds;
+  if (path && path->nodes.empty()) std::cout << R"(, "path": null, "path_length": null)";
+  if (path && !path->nodes.empty()) {
+    // Names have no control characters, so quotes and backslashes are all that JSON must escape.
+    for (const char* before = ", \"path\": ["; const node at : path->nodes) {
+      std::cout << std::exchange(before, ", ") << std::quoted(source.name_of(at));
+    }
+    std::cout << "], \"path_length\": " << number_text(path->length);
+  }
+  std::cout << "}\n";
+}
+
+void run(const options& given) {
+  std::ostream& log = given.json ? std::cerr : std::cout;
+  log << back_end() << '\n';
+  const graph source = load(given);
+  log << source.format << ": " << source.nodes << " nodes, " << source.edges.size() << " edges, "
+      << (source.undirected ? "undirected" : "directed") << ", weights: " << source.weights
+      << std::endl;
+  require_room(source.nodes, given.dtype);
+  std::vector<node> ends;
+  ends.reserve(given.path.size());
+  for (const std::string& name : given.path) ends.push_back(source.named(name));
+
+  const adjacency arcs(source);
+  const auto solved = [&] {
+    progress_line progress;
+    return solve(source, arcs, {given.dtype, given.kernel == "tiled", progress.reporter()});
+  }();
+  log << rate_line(given.kernel + " kernel, " + solved->dtype, solved->seconds,
+                   std::pow(double(source.nodes), 3), "G updates/s")
+      << "\nverified: the distances from " << verify_rows(source, arcs, *solved) << " nodes equal "
+      << (arcs.lightest() < 0 ? "Bellman-Ford's\n" : "Dijkstra's\n");
+  const distance_summary summary = solved->summary();
+  log << summary.pairs << " reachable pairs, sum " << summary.sum << ", diameter "
+      << number_text(summary.diameter) << '\n';
+  if (!given.output.empty()) save(source, *solved, given, log);
+
+  std::optional<route> path;
+  if (!ends.empty()) {
+    const distance_row row = solved->row(ends[0]);
+    path = {arcs.path(ends[0], ends[1], row), row[ends[1]]};
+    for (const char* before = "path: "; const node at : path->nodes) {
+      log << std::exchange(before, " -> ") << source.name_of(at);
+    }
+    log << (path->nodes.empty() ? "no path from " + given.path[0] + " to " + given.path[1] + '\n'
+                                : " (length " + number_text(path->length) + ")\n");
+  }
+  if (given.json) print_json(source, *solved, summary, path);
 }
 
 }  // namespace
 }  // namespace examples
 
 int main(int argc, char** argv) {
-  devarray::index_t n = examples::default_size(4096, 150);
-  examples::command_line cli("Finds all shortest distances, and checks a sample with Dijkstra.");
-  cli.add_count("--random", n, "The number of nodes in the random graph");
-  return cli.run(argc, argv, [&] {
-    examples::print_back_end();
-    examples::solve(n);
-  });
+  examples::options given;
+  examples::command_line cli("Finds all shortest distances, and checks a sample on the CPU.");
+  cli.add_text("graph", given.input, "Matrix Market, DIMACS .gr, a square .npy, or an edge list");
+  cli.add_count("--random", given.random, "In place of a file, a random graph of this many nodes");
+  cli.add_flag("--undirected", given.read.undirected, "Take each edge both ways");
+  cli.add_flag("--unweighted", given.read.unweighted, "Give each edge the weight 1");
+  cli.add_text("--weight", given.read.weight_column,
+               "An edge list's weight column: a heading, or a number from 1");
+  cli.add_text("--header", given.read.header, "Whether an edge list's first row is a header",
+               {"auto", "yes", "no"});
+  cli.add_text("--dtype", given.dtype, "The distances' type; auto is the narrowest exact one",
+               {"auto", "u8", "u16", "i32", "i64", "f32", "f64"});
+  cli.add_text("--kernel", given.kernel, "The classic kernel, or the fast one", {"tiled", "tuned"});
+  cli.add_text("-o,--output", given.output, "Write the distances to this .npy file");
+  cli.add_texts("--path", given.path, 2, "Print one shortest path: FROM TO");
+  cli.add_flag("--json", given.json, "Print one JSON object on stdout, and the rest on stderr");
+  cli.excludes("--random", "graph");
+  cli.excludes("--weight", "--unweighted");
+  cli.needs("--weight", "graph");
+  cli.needs("--header", "graph");
+  return cli.run(argc, argv, [&] { examples::run(given); });
 }

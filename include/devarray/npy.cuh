@@ -22,13 +22,23 @@ template <detail::npy_element T, int N = 1>
     const detail::call_site& where = detail::call_site::current()) {
   detail::file in(path, "rb", path.string(), where);
   const npy_header header = detail::read_npy_header(in);
-  if (header.shape.size() != N) {
-    in.fail("its shape ", detail::shape_text(header.shape), " has rank ", header.shape.size(),
-            ", not ", N);
-  }
-  shape<N> extents;
-  for (int axis = 0; const index_t extent : header.shape) extents[axis++] = extent;
+  const shape<N> extents = detail::npy_shape<N>(in, header);
   return to_device(detail::read_npy_elements<T>(in, header), extents, where);
+}
+
+/// Reads only these rows of the first axis. Throws `index_error` unless their step is 1.
+template <detail::npy_element T, int N = 1>
+  requires(N > 0)
+[[nodiscard]] device_array<T, N> load_npy(
+    const std::filesystem::path& path, const range& rows,
+    const detail::call_site& where = detail::call_site::current()) {
+  detail::file in(path, "rb", path.string(), where);
+  const npy_header header = detail::read_npy_header(in);
+  shape<N> extents = detail::npy_shape<N>(in, header);
+  const auto [first, count, step] = rows.within(extents[0]);
+  if (step != 1) throw index_error(detail::concat("rows are loaded in steps of 1, not ", step), where);
+  extents[0] = count;
+  return to_device(detail::read_npy_rows<T>(in, header, first, count), extents, where);
 }
 
 /// Loads a file of any rank as one axis, in C order. `npy_info` gives its shape.

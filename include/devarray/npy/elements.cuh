@@ -36,21 +36,44 @@ host_array<T> fortran_to_c_order(const host_array<T>& values, const std::vector<
   return reordered;
 }
 
+/// `count` rows from `first`, along the first axis. In Fortran order they are a run in each column.
 template <npy_element T>
-host_array<T> read_npy_elements(file& in, const npy_header& header) {
+host_array<T> read_npy_rows(file& in, npy_header header, index_t first, index_t count) {
   if (!header.holds<T>()) {
     in.fail("it holds ", header.dtype, ", not ", dtype_name(npy_kind<T>, sizeof(T)),
             ": load it as that, and convert with astype");
   }
+  const index_t rows = header.shape.empty() ? 1 : std::exchange(header.shape[0], count);
   host_array<T> values(header.size());
-  if (!in.read(values.data(), static_cast<std::size_t>(values.size()) * sizeof(T))) {
-    in.fail("it shrank while it was being read");
+  if (values.size() == 0) return values;
+  const index_t runs = header.fortran_order && count < rows ? values.size() / count : 1;
+  const index_t run = values.size() / runs;
+  for (index_t k = 0; k < runs; ++k) {
+    in.skip(static_cast<std::size_t>((k == 0 ? first : rows - count) * (run / count)) * sizeof(T));
+    if (!in.read(values.data() + k * run, static_cast<std::size_t>(run) * sizeof(T))) {
+      in.fail("it shrank while it was being read");
+    }
   }
   if constexpr (std::same_as<T, bool>) {  // NumPy takes any byte but 0 as true. C++ takes only 1.
     for (bool& value : values) value = reinterpret_cast<const unsigned char&>(value) != 0;
   }
   if (header.big_endian) swap_bytes(values);
   return header.fortran_order ? fortran_to_c_order(values, header.shape) : std::move(values);
+}
+
+template <npy_element T>
+host_array<T> read_npy_elements(file& in, const npy_header& header) {
+  return read_npy_rows<T>(in, header, 0, header.shape.empty() ? 1 : header.shape[0]);
+}
+
+template <int N>
+shape<N> npy_shape(const file& in, const npy_header& header) {
+  if (header.shape.size() != N) {
+    in.fail("its shape ", shape_text(header.shape), " has rank ", header.shape.size(), ", not ", N);
+  }
+  shape<N> extents;
+  for (int k = 0; const index_t extent : header.shape) extents[k++] = extent;
+  return extents;
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

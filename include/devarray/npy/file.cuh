@@ -42,6 +42,10 @@ class file {
     return false;
   }
 
+  void skip(std::size_t bytes) {
+    if (bytes > 0 && fseeko(stream_.get(), static_cast<off_t>(bytes), SEEK_CUR) != 0) fail_with_errno("can't read it");
+  }
+
   [[nodiscard]] std::size_t bytes_left() {
     const auto here = ftello(stream_.get());
     if (here < 0 || fseeko(stream_.get(), 0, SEEK_END) != 0) fail_with_errno("can't find its size");

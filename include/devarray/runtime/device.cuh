@@ -4,6 +4,7 @@
 
 #include <compare>
 #include <iosfwd>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -44,14 +45,21 @@ inline int current_device_id(const call_site& where = {}) {
   return id;
 }
 
+/// Asks the driver once for each device, since that is slow beside a launch.
 inline device_info describe_device(int id) {
+  static std::mutex mutex;
+  static auto& known = *new std::vector<device_info>(static_cast<std::size_t>(device_count()));
+  const std::lock_guard lock(mutex);
+  device_info& info = known[static_cast<std::size_t>(id)];
+  if (info.multiprocessors > 0) return info;
+
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, id), "reading the device's properties");
-  return {.id = id,
-          .name = properties.name,
-          .compute_capability = {properties.major, properties.minor},
-          .multiprocessors = properties.multiProcessorCount,
-          .total_memory = properties.totalGlobalMem};
+  return info = {.id = id,
+                 .name = properties.name,
+                 .compute_capability = {properties.major, properties.minor},
+                 .multiprocessors = properties.multiProcessorCount,
+                 .total_memory = properties.totalGlobalMem};
 }
 
 }  // namespace detail

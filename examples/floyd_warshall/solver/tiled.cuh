@@ -2,21 +2,10 @@
 // phases: the diagonal tile, then its row and column of tiles, then all the others.
 #pragma once
 
-#include <devarray/devarray.cuh>
+#include "common/progress.hpp"
+#include "distance.cuh"
 
-#include <limits>
-
-namespace examples {
-
-namespace da = devarray;
-
-/// The distance where there is no path. Two of them add up without overflow.
-template <class T>
-inline constexpr T unreachable =
-    std::numeric_limits<T>::has_infinity ? std::numeric_limits<T>::infinity()
-                                         : std::numeric_limits<T>::max() / 2;
-
-namespace classic {
+namespace examples::classic {
 
 inline constexpr int tile = 32;
 
@@ -36,23 +25,31 @@ __device__ void load(shared_tile<T>& to, const T* from) {
   to(threadIdx.y, threadIdx.x) = from != nullptr ? *from : T{unreachable<T>};
 }
 
-/// Relaxes `own`, which is also `to_k` or `from_k`, one node after another. Row and column `k`
+/// Relaxes `own`, which is also `to_k` or `from_k`, through node `k`. Row and column `k`
 /// don't change in step `k`, and only changes are written, so one barrier a step is enough.
 template <class T>
-__device__ void relax_in_place(shared_tile<T>& own, shared_tile<T>& to_k, shared_tile<T>& from_k) {
-  for (int k = 0; k < tile; ++k) {
-    __syncthreads();
-    const T through = to_k(threadIdx.y, k) + from_k(k, threadIdx.x);
-    if (through < own(threadIdx.y, threadIdx.x)) own(threadIdx.y, threadIdx.x) = through;
-  }
+__device__ void relax_through(int k, shared_tile<T>& own, shared_tile<T>& to_k,
+                              shared_tile<T>& from_k) {
+  const auto through = to_k(threadIdx.y, k) + from_k(k, threadIdx.x);
+  if (through < own(threadIdx.y, threadIdx.x)) own(threadIdx.y, threadIdx.x) = T(through);
 }
 
+/// Stops at a node whose distance to itself is negative when its turn comes.
 template <class T>
-__global__ void diagonal_phase(da::view<T, 2> d, unsigned round) {
+__global__ void diagonal_phase(da::view<T, 2> d, unsigned round, da::view<da::index_t, 0> cycle) {
   __shared__ shared_tile<T> own;
   T* const mine = element(d, round, round);
   load(own, mine);
-  relax_in_place(own, own, own);
+  for (int k = 0; k < tile; ++k) {
+    __syncthreads();
+    if constexpr (std::is_signed_v<T>) {
+      if (own(k, k) < 0) {
+        if (threadIdx.x == 0 && threadIdx.y == 0) cycle() = da::index_t{round} * tile + k;
+        return;
+      }
+    }
+    relax_through(k, own, own, own);
+  }
   if (mine != nullptr) *mine = own(threadIdx.y, threadIdx.x);
 }
 
@@ -66,7 +63,10 @@ __global__ void cross_phase(da::view<T, 2> d, unsigned round) {
   T* const mine = in_row ? element(d, round, blockIdx.x) : element(d, blockIdx.x, round);
   load(diagonal, element(d, round, round));
   load(own, mine);
-  relax_in_place(own, in_row ? diagonal : own, in_row ? own : diagonal);
+  for (int k = 0; k < tile; ++k) {
+    __syncthreads();
+    relax_through(k, own, in_row ? diagonal : own, in_row ? own : diagonal);
+  }
   if (mine != nullptr) *mine = own(threadIdx.y, threadIdx.x);
 }
 
@@ -81,28 +81,23 @@ __global__ void bulk_phase(da::view<T, 2> d, unsigned round) {
 
   T* const mine = element(d, blockIdx.y, blockIdx.x);
   if (mine == nullptr) return;
-  T best = *mine;
+  auto best = +*mine;
   for (int k = 0; k < tile; ++k) best = min(best, to_k(threadIdx.y, k) + from_k(k, threadIdx.x));
-  *mine = best;
+  *mine = T(best);
 }
 
-}  // namespace classic
-
-/// Turns edge weights into shortest distances, in place. Weights are 0 or more, with 0 on the
-/// diagonal and `unreachable<T>` for no edge; no path may be as long as that.
-template <class T>
-  requires(std::is_signed_v<T> && sizeof(T) >= 4)
-void tiled_floyd_warshall(da::device_array<T, 2>& distances) {
-  using classic::tile;
-  if (distances.shape(0) != distances.shape(1)) {
-    throw da::shape_error("a distance matrix must be square");
-  }
-  const da::index_t tiles = (distances.shape(0) + tile - 1) / tile;
+/// Runs every round, and leaves a node of any negative cycle in `cycle`.
+template <distance_type T>
+void run_rounds(da::device_array<T, 2>& d, da::device_array<da::index_t, 0>& cycle,
+                bool has_negative, const progress_fn& report) {
+  const da::index_t tiles = (d.shape(0) + tile - 1) / tile;
   for (da::index_t round = 0; round < tiles; ++round) {
-    da::launch(classic::diagonal_phase<T>, {1, {tile, tile}}, distances, round);
-    da::launch(classic::cross_phase<T>, {{tiles, 2}, {tile, tile}}, distances, round);
-    da::launch(classic::bulk_phase<T>, {{tiles, tiles}, {tile, tile}}, distances, round);
+    da::launch(diagonal_phase<T>, {1, {tile, tile}}, d, round, cycle);
+    if ((has_negative || report) && cycle.item() != no_cycle) return;
+    if (report) report(double(round) / double(tiles));
+    da::launch(cross_phase<T>, {{tiles, 2}, {tile, tile}}, d, round);
+    da::launch(bulk_phase<T>, {{tiles, tiles}, {tile, tile}}, d, round);
   }
 }
 
-}  // namespace examples
+}  // namespace examples::classic

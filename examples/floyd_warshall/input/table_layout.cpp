@@ -1,0 +1,220 @@
+#include "table_layout.hpp"
+
+#include "numbers.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace examples {
+namespace {
+
+using table = std::vector<record>;
+
+/// The first rows. Empty unless they split cleanly, and all into as many fields, at least two.
+table sample(std::string_view text, char delimiter, std::size_t most = 200) {
+  table rows;
+  try {
+    record_reader reader(text, delimiter);
+    for (record row; rows.size() < most && reader.next(row);) {
+      if (row.fields.size() < 2) return {};
+      if (!rows.empty() && row.fields.size() != rows[0].fields.size()) return {};
+      rows.push_back(row);
+    }
+  } catch (const format_error&) {
+    return {};
+  }
+  return rows;
+}
+
+char find_delimiter(std::string_view text) {
+  // "1<tab>2 3" and "a b 1,5" split evenly at the tab or the comma too, but are meant by spaces.
+  const table by_spaces = sample(text, ' ');
+  const auto has_plain_columns = [](const record& row) {
+    const auto is_name = [](const std::string& f) { return f.find_first_of(",;") == f.npos; };
+    return is_name(row.fields[0]) && is_name(row.fields[1]) &&
+           std::all_of(row.fields.begin() + 2, row.fields.end(), looks_numeric);
+  };
+  const auto is_all_numbers = [](const record& row) {
+    return std::ranges::all_of(row.fields, looks_numeric);
+  };
+  for (const char delimiter : {'\t', ';', ','}) {
+    const table rows = sample(text, delimiter);
+    if (rows.empty()) continue;
+    if (by_spaces.empty() || by_spaces[0].fields.size() <= rows[0].fields.size()) return delimiter;
+    const bool is_spaced = delimiter == '\t' ? std::ranges::all_of(by_spaces, is_all_numbers)
+                                             : std::ranges::all_of(by_spaces, has_plain_columns);
+    return is_spaced ? ' ' : delimiter;
+  }
+  // The file is uneven. If its first row has a delimiter, that gives the most useful error.
+  for (const char delimiter : {';', ','}) {
+    const table first = sample(text, delimiter, 1);
+    if (!first.empty() && (by_spaces.empty() || !has_plain_columns(by_spaces[0]))) return delimiter;
+  }
+  return by_spaces.empty() && !sample(text, '\t', 1).empty() ? '\t' : ' ';
+}
+
+/// In lower case, with only its letters: "From Node_ID" is "fromnodeid".
+std::string letters_of(const std::string& heading) {
+  std::string letters = lower_case(heading);
+  std::erase_if(letters, [](char c) { return c < 'a' || c > 'z'; });
+  return letters;
+}
+
+/// The column headed by one of `words`, perhaps with "node" or "id" after it.
+std::optional<std::size_t> column_called(const std::vector<std::string>& headings,
+                                         std::initializer_list<std::string_view> words) {
+  const auto found = std::ranges::find_if(headings, [&](const std::string& heading) {
+    std::string word = letters_of(heading);
+    for (const std::string_view suffix : {"id", "node"}) {
+      if (word.size() > suffix.size() && word.ends_with(suffix))
+        word.resize(word.size() - suffix.size());
+    }
+    return std::ranges::find(words, word) != words.end();
+  });
+  return found == headings.end() ? std::nullopt
+                                 : std::optional<std::size_t>(found - headings.begin());
+}
+
+std::optional<std::pair<std::size_t, std::size_t>> named_ends(
+    const std::vector<std::string>& headings) {
+  const auto from = column_called(headings, {"source", "src", "from", "origin", "start"});
+  const auto to = column_called(headings, {"target", "dst", "dest", "to", "destination", "end"});
+  return from && to ? std::optional(std::pair(*from, *to)) : std::nullopt;
+}
+
+std::optional<std::size_t> column_headed(const std::vector<std::string>& headings,
+                                         const std::string& name, std::int64_t line) {
+  const auto matches = [&](const std::string& heading) {
+    return lower_case(heading) == lower_case(name);
+  };
+  const auto count = std::ranges::count_if(headings, matches);
+  if (count > 1)
+    throw format_error(line, "two columns are headed " + shown(name) + ": give --weight a number");
+  if (count == 0) return std::nullopt;
+  return std::ranges::find_if(headings, matches) - headings.begin();
+}
+
+/// Whether the first row is a header. `rest` reads the rows after it.
+bool is_header(const record& first, record_reader rest, const std::string& weight_name) {
+  const std::vector<std::string>& top = first.fields;
+  const bool has_number = std::ranges::any_of(top, looks_numeric);
+  if (!has_number && (named_ends(top) || column_headed(top, weight_name, first.line))) return true;
+
+  std::vector<bool> all_numbers(top.size(), true);
+  bool recurs = false;
+  std::int64_t rows = 0;
+  for (record row; rest.next(row) && row.fields.size() == top.size(); ++rows) {
+    for (std::size_t k = 0; k < top.size(); ++k)
+      all_numbers[k] = all_numbers[k] && looks_numeric(row.fields[k]);
+    for (const std::size_t k : {0, 1}) recurs |= !top[k].empty() && (row.fields[0] == top[k] || row.fields[1] == top[k]);
+  }
+  if (top[0].empty() && all_numbers[0] && rows > 0) return true;  // pandas heads its index so.
+  if (has_number || recurs || rows == 0) return false;
+  for (std::size_t k = 0; k < top.size(); ++k) {
+    if (all_numbers[k] && !top[k].empty()) return true;
+  }
+
+  // Words above words. "node1, node2" may be either, and is a header only above other names.
+  const auto both = [&](std::string_view a, std::string_view b) {
+    return lower_case(top[0]) == a && lower_case(top[1]) == b;
+  };
+  if (both("u", "v") || both("head", "tail") || both("tail", "head") || both("parent", "child"))
+    return true;
+  if (top[0].size() == 1 && top[1].size() == 1) return false;
+  throw format_error(first.line,
+                     shown(top[0]) + " and " + shown(top[1]) +
+                         " could be headings or an edge: give --header yes or --header no");
+}
+
+/// "# source target weight time", just above the rows, names their columns.
+std::vector<std::string> headings_in(std::string_view comment, const table_layout& layout) {
+  const table rows = sample(comment, layout.delimiter);
+  return !rows.empty() && rows[0].fields.size() == layout.columns ? rows[0].fields
+                                                                  : std::vector<std::string>();
+}
+
+std::optional<std::size_t> chosen_weight(const table_layout& layout, const std::string& choice,
+                                         std::int64_t line) {
+  if (const auto headed =
+          column_headed(layout.headings, choice.empty() ? "weight" : choice, line)) {
+    return headed;
+  }
+  if (choice.empty()) return std::nullopt;
+  const std::int64_t number = parse_integer(choice).value_or(0);
+  if (number >= 1 && number <= static_cast<std::int64_t>(layout.columns)) return number - 1;
+  std::string known;
+  for (const std::string& heading : layout.headings) known += shown(heading) + ", ";
+  throw format_error(line, "--weight " + shown(choice) + " is no column: there are " + known +
+                               "numbers 1 to " + std::to_string(layout.columns));
+}
+
+/// Those that are empty in every row, as after a final delimiter, don't count.
+std::vector<std::size_t> used_columns(std::string_view text, const table_layout& layout) {
+  std::vector<bool> is_used(layout.columns);
+  record_reader reader(text, layout.delimiter);
+  for (record row; std::ranges::count(is_used, false) > 0 && reader.next(row);) {
+    for (std::size_t k = 0; k < std::min(layout.columns, row.fields.size()); ++k) {
+      if (!row.fields[k].empty()) is_used[k] = true;
+    }
+  }
+  std::vector<std::size_t> used;
+  for (std::size_t k = 0; k < layout.columns; ++k) {
+    if (is_used[k]) used.push_back(k);
+  }
+  return used;
+}
+
+}  // namespace
+
+bool looks_numeric(std::string field) {
+  std::ranges::replace(field, ',', '.');
+  return field.find_first_of("0123456789") != std::string::npos && parse_real(field);
+}
+
+std::string table_layout::format() const {
+  const char* const parted = delimiter == ' '    ? "spaces"
+                             : delimiter == '\t' ? "tabs"
+                             : delimiter == ','  ? "commas"
+                                                 : "semicolons";
+  return std::string("edge list (") + parted + (starts_with_header ? ", header)" : ", no header)");
+}
+
+table_layout find_layout(std::string_view text, const read_options& options) {
+  const char delimiter = find_delimiter(text);
+  record_reader reader(text, delimiter);
+  record first;
+  if (!reader.next(first)) throw format_error("it has no edges");
+  if (std::ssize(first.fields) - std::ranges::count(first.fields, "") < 2) {
+    throw format_error(first.line, shown(first.fields[0]) +
+                                       " isn't two nodes parted by spaces, a " +
+                                       "tab, a comma or a semicolon; start a title or a comment with #");
+  }
+
+  table_layout layout{delimiter, first.fields.size()};
+  layout.starts_with_header =
+      options.header == "auto"
+          ? is_header(first, reader,
+                      options.weight_column.empty() ? "weight" : options.weight_column)
+          : options.header == "yes";
+  layout.headings =
+      layout.starts_with_header ? first.fields : headings_in(reader.comment(), layout);
+  layout.weight = chosen_weight(layout, options.weight_column, first.line);
+
+  // The nodes are in the columns headed so, or else the first two that aren't something else.
+  std::vector<std::size_t> others = used_columns(text, layout);
+  const bool has_index = layout.starts_with_header && first.fields[0].empty();
+  std::erase_if(others, [&](std::size_t k) { return k == layout.weight || (has_index && k == 0); });
+  if (others.size() < 2)
+    throw format_error(first.line, "there aren't two columns left for the nodes");
+  const auto ends = layout.starts_with_header ? named_ends(layout.headings) : std::nullopt;
+  std::tie(layout.from, layout.to) = ends.value_or(std::pair(others[0], others[1]));
+  if (layout.weight == layout.from || layout.weight == layout.to) {
+    throw format_error(first.line, "--weight names a column of nodes");
+  }
+  std::erase_if(others, [&](std::size_t k) { return k == layout.from || k == layout.to; });
+  if (!layout.weight && others.size() == 1) layout.weight = others[0];
+  if (options.unweighted) layout.weight.reset();
+  return layout;
+}
+
+}  // namespace examples
