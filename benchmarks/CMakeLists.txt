@@ -1,6 +1,6 @@
-add_executable(bench main.cu algorithms.cu floyd_warshall.cu launch.cu memory.cu reduce.cu strided.cu ufunc.cu)
+add_executable(bench main.cu algorithms.cu floyd_warshall.cu heat.cu launch.cu memory.cu reduce.cu strided.cu ufunc.cu)
 devarray_configure(bench)
-target_link_libraries(bench PRIVATE graphs CUDA::cublas CUDA::curand)
+target_link_libraries(bench PRIVATE example_common CUDA::cublas CUDA::curand)
 
 # What compile_time.py times against the quickstart. It is built so that it stays a valid program.
 add_executable(quickstart_thrust quickstart_thrust.cu)

@@ -46,6 +46,7 @@ std::vector<row> reduce_rows();
 std::vector<row> strided_rows();
 std::vector<row> algorithm_rows();
 std::vector<row> floyd_warshall_rows();
+std::vector<row> heat_rows();
 void print_dot_table();
 
 /// A row for each aspect ratio of 2^28 floats, and for a few narrow axes that no pack divides.

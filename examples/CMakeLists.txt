@@ -4,8 +4,9 @@ devarray_configure(quickstart)
 add_executable(pipeline recipes/pipeline.cu)
 devarray_configure(pipeline)
 
-# CLI11 and libpng stay in .cpp files, which compile once and without nvcc.
-add_library(example_common STATIC common/command_line.cpp common/image.cpp)
+# CLI11, libpng and the CPU references stay in .cpp files, which compile once and without nvcc.
+add_library(example_common STATIC common/command_line.cpp common/image.cpp
+                                  floyd_warshall/graph.cpp heat/exact.cpp)
 target_include_directories(example_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(example_common PUBLIC cxx_std_20)
 target_link_libraries(example_common PRIVATE CLI11::CLI11 PNG::PNG)
@@ -17,12 +18,18 @@ foreach(name vector_add sqrt_ufunc matmul floyd_warshall heat)
 endforeach()
 
 # All of the graph tool but its command line, so that the tests needn't compile it again.
-add_library(graphs STATIC floyd_warshall/graph.cpp)
-target_link_libraries(graphs PUBLIC example_common)
 set(graph_tool_sources distances.cu input/edge_list.cpp input/npy_matrix.cu input/numbered_formats.cpp
                        input/numbers.cpp input/read_graph.cpp input/records.cpp input/table_layout.cpp)
 list(TRANSFORM graph_tool_sources PREPEND floyd_warshall/)
 add_library(graph_tool STATIC ${graph_tool_sources})
 devarray_configure(graph_tool)
-target_link_libraries(graph_tool PUBLIC graphs)
+target_link_libraries(graph_tool PUBLIC example_common)
 target_link_libraries(floyd_warshall PRIVATE graph_tool)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  add_executable(heat_mpi heat/main_mpi.cu)
+  devarray_configure(heat_mpi)
+  target_link_libraries(heat_mpi PRIVATE example_common MPI::MPI_CXX)
+endif()

@@ -18,7 +18,7 @@ function(add_suite name)
 endfunction()
 
 add_suite(tests algorithms.cu array.cu examples.cu floyd_warshall.cu graph.cu graph_input.cpp
-                histogram.cu kernel.cu large.cu launch.cu
+                heat.cu histogram.cu kernel.cu large.cu launch.cu
                 maths.cu memory.cu npy.cu plain.cpp random.cu reduce.cu runtime.cu slicing.cu
                 stream.cu thrust.cu transpose.cu ufunc.cu)
 target_link_libraries(tests PRIVATE graph_tool)
@@ -60,10 +60,11 @@ if(DEVARRAY_SIMULATOR)
 endif()
 
 find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin NO_CACHE)
-foreach(group Add Sqrt Graphs CommandLine)
+foreach(group Add Sqrt Graphs Heat HeatMpi CommandLine)
   add_test(NAME examples/${group} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/programs.py
                                           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${group})
   set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>)
 endforeach()
+set_tests_properties(examples/HeatMpi PROPERTIES ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
 
 include(build_tests.cmake)

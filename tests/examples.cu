@@ -1,6 +1,4 @@
 // The examples' kernels at awkward sizes, against plain loops.
-#include "heat/reference.hpp"
-#include "heat/simple.cuh"
 #include "matmul/naive.cuh"
 #include "matmul/tiled.cuh"
 #include "support.cuh"
@@ -9,21 +7,6 @@ namespace {
 
 // More rows of tiles than a grid's y can have. That is too slow for the simulator.
 constexpr index_t tall = da::is_simulated ? 2'200 : 2'200'000;
-
-std::vector<double> step_on_host(const std::vector<double>& u, index_t rows, index_t cols,
-                                 const examples::heat_problem<double>& problem) {
-  const auto at = [&](index_t i, index_t j) {
-    if (i < 0 || i == rows) return i < 0 ? problem.top : problem.bottom;
-    if (j < 0 || j == cols) return j < 0 ? problem.left : problem.right;
-    return u[i * cols + j];
-  };
-  return tabulate(rows * cols, [&](index_t k) {
-    const index_t i = k / cols;
-    const index_t j = k % cols;
-    return (1 - 4 * problem.alpha) * u[k] +
-           problem.alpha * (at(i - 1, j) + at(i + 1, j) + at(i, j - 1) + at(i, j + 1));
-  });
-}
 
 }  // namespace
 
@@ -63,23 +46,4 @@ TEST_CASE("a tall matrix transposes") {
   const index_t rows = 2'200'000;
   const auto t = da::arange<int>(3 * rows).reshape({rows, 3}).transpose().copy_to_host();
   CHECK(first_wrong(t.size(), [&](index_t i) { return t[i] == i % rows * 3 + i / rows; }) == -1);
-}
-
-TEST_CASE("the heat stencil equals a plain loop at any size") {
-  const examples::heat_problem<double> problem{0.2, 1, 2, 3, 4};
-  for (const da::shape<2> plate : {da::shape(1, 1), {1, 70}, {37, 33}, {tall, 3}}) {
-    auto expected = dice(2).values<double>(plate.size(), 0, 1);
-    const auto u = examples::simple_heat(da::to_device(expected, plate), problem, 3).copy_to_host();
-    for (int step = 0; step < 3; ++step)
-      expected = step_on_host(expected, plate[0], plate[1], problem);
-    CAPTURE(plate[0], plate[1]);
-    CHECK(first_wrong(u.size(), [&](index_t i) { return std::abs(u[i] - expected[i]) < 1e-14; }) ==
-          -1);
-  }
-}
-
-TEST_CASE("the closed form for the plate gives NumPy's values") {
-  const examples::heated_plate exact(512, 512, 0.1, 5000);
-  CHECK(std::abs(exact(511, 256) - 0.9747737202566158) < 1e-11);
-  CHECK(std::abs(exact(480, 256) - 0.31159646137843733) < 1e-11);
 }

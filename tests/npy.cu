@@ -44,10 +44,18 @@ TEST_CASE("every version, byte order and axis order reads as in NumPy") {
     const auto& path =
         tmp.holding(npy(dict("'>i2'", "(2, 3)", "True"), "\0\1\0\4\0\2\0\5\0\3\1\0"s, version));
     CHECK(da::load_npy<short, 2>(path).to_vector() == std::vector<short>{1, 2, 3, 4, 5, 256});
+    CHECK(da::load_npy<short, 2>(path, range(1, 9)).to_vector() == std::vector<short>{4, 5, 256});
+    CHECK(da::load_npy<short, 2>(path, range(0)).shape() == da::shape(0, 3));
     const da::npy_header info = da::npy_info(path);
     CHECK((info.dtype == "int16" && info.version == version && info.fortran_order));
     CHECK(info.shape == std::vector<index_t>{2, 3});
   }
+  const auto& rows = tmp.holding(npy(dict("'|u1'", "(3, 2)"), "abcdef"));
+  CHECK(da::load_npy<std::uint8_t, 2>(rows, range(1, -1)).to_vector() ==
+        std::vector<std::uint8_t>{'c', 'd'});
+  CHECK_ERROR(index_error, "steps of 1, not 2",
+              da::load_npy<std::uint8_t, 2>(rows, range(0, 3, 2)));
+
   using complex = cuda::std::complex<float>;
   CHECK(da::load_npy<complex, 0>(tmp.holding(npy(dict("'>c8'", "()"), "\x3f\x80\0\0\x40\0\0\0"s)))
             .item() == complex(1, 2));

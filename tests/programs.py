@@ -1,6 +1,7 @@
 """Runs the example programs as a user would, and holds their files to NumPy's results."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -128,11 +129,81 @@ class Graphs(Case):
         self.assertFalse((self.folder / "d.npy").exists())
 
 
+def stepped(u: NDArray[Any], steps: int, edges: tuple[float, ...]) -> NDArray[Any]:
+    for _ in range(steps):
+        p = np.pad(u, 1, constant_values=(edges[:2], edges[2:]))
+        u = u + 0.1 * (p[:-2, 1:-1] + p[2:, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:] - 4 * u)
+    return u
+
+
+class Heat(Case):
+    def test_equals_numpy_and_restarts_exactly(self) -> None:
+        start = np.random.default_rng(1).random((70, 45))
+        whole = self.output_of("heat --init u.npy --steps 21 --edges 1 -2 3 4 --png u.png", u=start)
+        np.testing.assert_allclose(whole, stepped(start, 21, (1, -2, 3, 4)), atol=1e-13)
+        self.assertEqual((self.folder / "u.png").read_bytes()[:4], b"\x89PNG")
+        self.output_of("heat --init u.npy --steps 8 --edges 1 -2 3 4 --kernel simple")
+        resumed = self.output_of("heat --init out.npy --steps 13 --edges 1 -2 3 4")
+        np.testing.assert_array_equal(resumed, whole, strict=True)
+
+    def test_tolerance(self) -> None:
+        u = self.output_of("heat --n 5 --tol 1e-4 --dtype f32")
+        self.assertEqual(u.dtype, np.float32)
+        self.assertTrue(8e-5 < abs(stepped(u, 1, (0, 1, 0, 0)) - u).max() < 1e-4)
+
+
+class HeatMpi(Case):
+    def on_ranks(self, ranks: int, arguments: str) -> subprocess.CompletedProcess[str]:
+        if not (BIN / "heat_mpi").exists():
+            print("skipped: CMake found no MPI", flush=True)
+            os._exit(77)
+        settings = {
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+            "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's own.
+        }
+        start = [os.environ.get("MPIEXEC") or "mpiexec", "-n", str(ranks), str(BIN / "heat_mpi")]
+        return subprocess.run(
+            [*start, *arguments.split()],
+            cwd=self.folder,
+            env={**os.environ, **settings},
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    def test_equals_one_process(self) -> None:
+        start = np.asfortranarray(np.random.default_rng(2).random((83, 21)))
+        for arguments, counts in [
+            ("--init u.npy --steps 29 --edges 1 2 3 4", [1, 2, 3, 5]),
+            ("--rows 7 --cols 4 --tol 1e-2 --dtype f32", [3]),
+        ]:
+            expected = self.output_of(f"heat {arguments} --png one.png", u=start)
+            picture = (self.folder / "one.png").read_bytes()
+            for ranks in counts:
+                with self.subTest(arguments=arguments, ranks=ranks):
+                    result = self.on_ranks(ranks, f"{arguments} -o all.npy --png all.png")
+                    self.assertEqual(result.returncode, 0, result.stderr)
+                    found = np.load(self.folder / "all.npy")
+                    np.testing.assert_array_equal(found, expected, strict=True)
+                    self.assertEqual((self.folder / "all.png").read_bytes(), picture)
+
+    def test_one_rank_fails(self) -> None:
+        start = np.zeros((30, 4))
+        start[27, 2] = np.nan
+        np.save(self.folder / "u.npy", start)
+        result = self.on_ranks(3, "--init u.npy")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertIn("cell (27, 2) is NaN", result.stderr)
+
+
 class CommandLine(Case):
     def test_defaults_and_help(self) -> None:
         self.assertEqual(self.call("quickstart").stdout, "[3. 6. 9.]\n")
         for name in PROGRAMS:
-            self.verified(name)
+            self.verified("heat --n 40 --steps 50" if name == "heat" else name)
             self.assertIn("Usage", self.call(f"{name} --help").stdout)
 
     def test_awkward_sizes(self) -> None:
