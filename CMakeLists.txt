@@ -28,6 +28,12 @@ add_library(devarray::devarray ALIAS devarray)
 target_link_libraries(devarray INTERFACE devarray::headers CUDA::cudart_static)
 target_compile_options(devarray INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
 
+# Apart, so that the core links no cuBLAS. The simulator needs none.
+add_library(devarray_linalg INTERFACE)
+add_library(devarray::linalg ALIAS devarray_linalg)
+set_target_properties(devarray_linalg PROPERTIES EXPORT_NAME linalg)
+target_link_libraries(devarray_linalg INTERFACE devarray::devarray CUDA::cublas)
+
 include(cmake/devarray-functions.cmake)
 _devarray_require_cuda_20(devarray)
 include(cmake/install.cmake)

@@ -47,6 +47,7 @@ std::vector<row> strided_rows();
 std::vector<row> algorithm_rows();
 std::vector<row> floyd_warshall_rows();
 std::vector<row> heat_rows();
+std::vector<row> matmul_rows();
 void print_dot_table();
 
 /// A row for each aspect ratio of 2^28 floats, and for a few narrow axes that no pack divides.

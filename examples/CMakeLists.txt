@@ -16,6 +16,9 @@ foreach(name vector_add sqrt_ufunc matmul floyd_warshall heat)
   devarray_configure(${name})
   target_link_libraries(${name} PRIVATE example_common)
 endforeach()
+if(NOT DEVARRAY_SIMULATOR)
+  target_link_libraries(matmul PRIVATE devarray::linalg)
+endif()
 
 # All of the graph tool but its command line, so that the tests needn't compile it again.
 set(graph_tool_sources distances.cu input/edge_list.cpp input/npy_matrix.cu input/numbered_formats.cpp

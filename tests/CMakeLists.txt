@@ -17,17 +17,21 @@ function(add_suite name)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
 endfunction()
 
-add_suite(tests algorithms.cu array.cu examples.cu floyd_warshall.cu graph.cu graph_input.cpp
+add_suite(tests algorithms.cu array.cu floyd_warshall.cu graph.cu graph_input.cpp
                 heat.cu histogram.cu kernel.cu large.cu launch.cu
-                maths.cu memory.cu npy.cu plain.cpp random.cu reduce.cu runtime.cu slicing.cu
+                maths.cu matmul.cu memory.cu npy.cu plain.cpp random.cu reduce.cu runtime.cu slicing.cu
                 stream.cu thrust.cu transpose.cu ufunc.cu)
 target_link_libraries(tests PRIVATE graph_tool)
 catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)
-  target_sources(tests PRIVATE checked.cu checked_twin.cu simulator.cu)
+  target_sources(tests PRIVATE checked.cu checked_twin.cu linalg.cu simulator.cu)
 else()
   add_suite(tests_checked checked.cu checked_twin.cu)
   target_compile_definitions(tests_checked PRIVATE DEVARRAY_CHECKED)
+  # Loading all of cuBLAS's kernels would take each test seconds.
+  list(TRANSFORM properties REPLACE EAGER LAZY)
+  add_suite(tests_linalg linalg.cu)
+  target_link_libraries(tests_linalg PRIVATE devarray::linalg)
 endif()
 
 # A program that must exit with 0 and print nothing.
@@ -60,7 +64,7 @@ if(DEVARRAY_SIMULATOR)
 endif()
 
 find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin NO_CACHE)
-foreach(group Add Sqrt Graphs Heat HeatMpi CommandLine)
+foreach(group Add Sqrt Graphs Heat HeatMpi Matmul CommandLine)
   add_test(NAME examples/${group} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/programs.py
                                           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${group})
   set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>)

@@ -199,6 +199,18 @@ class HeatMpi(Case):
         self.assertIn("cell (27, 2) is NaN", result.stderr)
 
 
+class Matmul(Case):
+    def test_files(self) -> None:
+        random = np.random.default_rng(3)
+        a = np.asfortranarray(random.random((19, 23), "f4"))
+        b = random.random((23, 7))
+        out = self.output_of("matmul a.npy b.npy", a=a, b=b)
+        np.testing.assert_allclose(out, a @ b, 1e-14)
+        self.assertEqual(self.output_of("matmul a.npy b.npy --dtype f32").dtype, np.float32)
+        result = self.call("matmul b.npy a.npy")
+        self.assertIn("float64 (23, 7), by a.npy, which is float32 (19, 23)", result.stderr)
+
+
 class CommandLine(Case):
     def test_defaults_and_help(self) -> None:
         self.assertEqual(self.call("quickstart").stdout, "[3. 6. 9.]\n")

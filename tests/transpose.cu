@@ -42,3 +42,10 @@ TEST_CASE("an expression is right however its operands lie") {
           }) == -1);
   }
 }
+
+TEST_CASE("a tall matrix transposes", "[large]") {
+  const index_t rows = 2'200'000;
+  const auto t = da::arange<float>(3 * rows).reshape({rows, 3}).transpose().copy_to_host();
+  CHECK(first_wrong(t.size(),
+                    [&](index_t i) { return index_t(t[i]) == i % rows * 3 + i / rows; }) == -1);
+}

@@ -1,73 +1,85 @@
-// Multiplies random matrices with the naive kernel and the shared-memory one.
+// Multiplies matrices with each rung of the ladder, and with cuBLAS.
 #include "common/command_line.hpp"
+#include "common/dtype.cuh"
 #include "common/report.cuh"
 #include "naive.cuh"
+#include "reference.cuh"
 #include "tiled.cuh"
+#include "tuned.cuh"
 
-#include <limits>
-#include <random>
+#include <devarray/linalg.cuh>
+#include <devarray/random.cuh>
 
 namespace examples {
 namespace {
 
 struct options {
+  std::string a_path;
+  std::string b_path;
   da::index_t m = default_size(6000, 150);
   da::index_t k = default_size(4800, 120);
   da::index_t n = default_size(4000, 100);
   std::string dtype = "f64";
   std::string kernel = "all";
+  std::string output;
 };
 
-/// The corners and a sample of the rest, against sums in long double.
-template <class T>
-void verify_product(const char* kernel, const da::host_array<T, 2>& a,
-                    const da::host_array<T, 2>& b, const da::host_array<T, 2>& c) {
-  std::mt19937_64 engine(2);
-  const auto pick = [&](da::index_t extent, bool corner, bool last) {
-    if (corner) return last ? extent - 1 : 0;
-    return std::uniform_int_distribution<da::index_t>(0, extent - 1)(engine);
+/// Takes the sizes from the files and, unless `keeps_dtype`, the wider of their types.
+void read_headers(options& given, bool keeps_dtype) {
+  const da::npy_header a = da::npy_info(given.a_path);
+  const da::npy_header b = da::npy_info(given.b_path);
+  const auto is_matrix = [](const da::npy_header& h) {
+    return h.shape.size() == 2 && (h.holds<float>() || h.holds<double>());
   };
-  verify(std::string("a sample of the ") + kernel + " product", 1000, [&](da::index_t sample) {
-    const da::index_t row = pick(c.shape(0), sample < 4, sample % 2 == 1);
-    const da::index_t col = pick(c.shape(1), sample < 4, sample / 2 == 1);
-    long double sum = 0;
-    long double magnitude = 0;
-    for (da::index_t k = 0; k < a.shape(1); ++k) {
-      const long double term = static_cast<long double>(a(row, k)) * b(k, col);
-      sum += term;
-      magnitude += std::abs(term);
-    }
-    return std::abs(c(row, col) - sum) <= 16 * std::numeric_limits<T>::epsilon() * magnitude;
-  });
+  if (!is_matrix(a) || !is_matrix(b) || a.shape[1] != b.shape[0]) {
+    throw std::runtime_error("can't multiply " + given.a_path + ", which is " + describe(a) +
+                             ", by " + given.b_path + ", which is " + describe(b) +
+                             ": they must be float32 or float64, and (m, k) and (k, n)");
+  }
+  std::tie(given.m, given.k, given.n) = std::tuple(a.shape[0], a.shape[1], b.shape[1]);
+  if (!keeps_dtype) given.dtype = a.holds<float>() && b.holds<float>() ? "f32" : "f64";
+}
+
+template <class T>
+matrix<T> load_or_draw(const std::string& path, const da::shape<2>& extents,
+                       da::generator& random) {
+  using other = std::conditional_t<std::same_as<T, float>, double, float>;
+  if (path.empty()) return da::eval(2 * random.uniform<T>(extents.size()) - 1).reshape(extents);
+  if (da::npy_info(path).holds<T>()) return da::load_npy<T, 2>(path);
+  return da::eval(da::astype<T>(da::load_npy_flat<other>(path))).reshape(extents);
 }
 
 template <class T>
 void multiply(const options& given) {
-  // On the device first, so that a size it can't hold is refused at once.
-  da::device_array<T, 2> a({given.m, given.k});
-  da::device_array<T, 2> b({given.k, given.n});
-  da::device_array<T, 2> c({given.m, given.n});
+  matrix<T> c({given.m, given.n});
+  da::generator random(1);
+  const matrix<T> a = load_or_draw<T>(given.a_path, {given.m, given.k}, random);
+  const matrix<T> b = load_or_draw<T>(given.b_path, {given.k, given.n}, random);
+  const auto host_a = a.copy_to_host();
+  const auto host_b = b.copy_to_host();
 
-  std::mt19937_64 engine(1);
-  const auto randomize = [&](da::device_array<T, 2>& matrix) {
-    da::host_array<T, 2> host(matrix.shape());
-    for (T& value : host) value = std::uniform_real_distribution<T>(-1, 1)(engine);
-    matrix.copy_from_host(host);
-    return host;
-  };
-  const auto host_a = randomize(a);
-  const auto host_b = randomize(b);
-
-  const auto run = [&](const char* name, auto product) {
+  std::printf("  %-10s %12s %10s %10s %10s\n", "kernel", "ms", "TFLOP/s", "of cuBLAS", "error");
+  double cublas_seconds = 0;
+  const auto run = [&](const std::string& name, const std::function<void()>& product) {
     if (given.kernel != "all" && given.kernel != name) return;
     c.assign(std::numeric_limits<T>::quiet_NaN());
-    const double seconds = device_seconds([&] { product(a, b, c); });
-    verify_product(name, host_a, host_b, c.copy_to_host());
-    print_rate(name, seconds, 2 * double(c.size()) * double(given.k), "GFLOP/s");
+    const double seconds = device_seconds(product);
+    if (name == "cublas" && !da::is_simulated) cublas_seconds = seconds;
+    const double error = sampled_error(host_a, host_b, c.copy_to_host());
+    const std::string share =
+        cublas_seconds > 0 ? std::to_string(std::lround(100 * cublas_seconds / seconds)) + "%"
+                           : "-";
+    std::printf("  %-10s %12.3f %10.2f %10s %10.1e\n", name.c_str(), seconds * 1e3,
+                2 * double(c.size()) * double(given.k) / seconds / 1e12, share.c_str(), error);
+    if (error > error_bound<T>(given.k)) throw std::runtime_error("wrong result from " + name);
   };
-  run("naive", naive_matmul<T>);
-  run("tiled", tiled_matmul<T>);
+  run("cublas", [&] { c = da::matmul(a, b); });
+  run("naive", [&] { naive_matmul(a, b, c); });
+  run("tiled", [&] { tiled_matmul(a, b, c); });
+  run("registers", [&] { register_matmul(a, b, c); });
+  run("tuned", [&] { tuned_matmul(a, b, c); });
   std::printf("verified: 1,000 sampled elements match the CPU's, in long double\n");
+  if (!given.output.empty()) da::save_npy(given.output, c);
 }
 
 }  // namespace
@@ -75,14 +87,22 @@ void multiply(const options& given) {
 
 int main(int argc, char** argv) {
   examples::options given;
-  examples::command_line cli("Multiplies random matrices, and checks a sample on the CPU.");
-  cli.add_count("--m", given.m, "Rows of A");
+  examples::command_line cli("Multiplies two matrices, and checks a sample on the CPU.");
+  cli.add_text("a", given.a_path, "A float32 or float64 .npy matrix; random if not given");
+  cli.add_text("b", given.b_path, "The matrix on the right");
+  cli.add_count("--m", given.m, "Rows of A", 0);
   cli.add_count("--k", given.k, "Columns of A and rows of B", 0);
-  cli.add_count("--n", given.n, "Columns of B");
-  cli.add_text("--dtype", given.dtype, "Element type", {"f32", "f64"});
-  cli.add_text("--kernel", given.kernel, "Which kernel to run", {"naive", "tiled", "all"});
+  cli.add_count("--n", given.n, "Columns of B", 0);
+  cli.add_text("--dtype", given.dtype, "Element type; with files, the wider of theirs by default",
+               {"f32", "f64"});
+  cli.add_text("--kernel", given.kernel, "Which kernel to run",
+               {"naive", "tiled", "registers", "tuned", "cublas", "all"});
+  cli.add_text("-o,--output", given.output, "Write the product to this .npy file");
+  cli.needs("a", "b");
+  for (const char* size : {"--m", "--k", "--n"}) cli.excludes(size, "a");
   return cli.run(argc, argv, [&] {
     examples::print_back_end();
+    if (!given.a_path.empty()) examples::read_headers(given, cli.given("--dtype"));
     std::printf("(%lld, %lld) times (%lld, %lld), %s\n", static_cast<long long>(given.m),
                 static_cast<long long>(given.k), static_cast<long long>(given.k),
                 static_cast<long long>(given.n), given.dtype.c_str());

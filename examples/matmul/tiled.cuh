@@ -34,9 +34,8 @@ __global__ void tiled_matmul_kernel(da::view<const T, 2> a, da::view<const T, 2>
 }
 
 template <std::floating_point T>
-void tiled_matmul(const da::device_array<T, 2>& a, const da::device_array<T, 2>& b,
-                  da::device_array<T, 2>& c) {
-  require_product(a, b, c);
+void tiled_matmul(const matrix<T>& a, const matrix<T>& b, matrix<T>& c) {
+  if (!prepare_product(a, b, c)) return;
   da::launch(tiled_matmul_kernel<T>, tiling<matmul_tile>::over(c.shape()), a, b, c);
 }
 

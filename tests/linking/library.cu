@@ -1,6 +1,7 @@
 // Built twice, as two shared libraries with every public header. ADD_TWO names the function.
 #include <devarray/algorithms.cuh>
 #include <devarray/devarray.cuh>
+#include <devarray/linalg.cuh>
 #include <devarray/npy.cuh>
 #include <devarray/random.cuh>
 #include <devarray/thrust.cuh>
