@@ -1,4 +1,6 @@
-add_executable(bench main.cu algorithms.cu floyd_warshall.cu heat.cu launch.cu matmul.cu memory.cu reduce.cu strided.cu ufunc.cu)
+add_executable(bench)
+devarray_add_mergeable_sources(bench main.cu algorithms.cu floyd_warshall.cu heat.cu launch.cu
+                                     matmul.cu memory.cu reduce.cu strided.cu ufunc.cu)
 devarray_configure(bench)
 target_link_libraries(bench PRIVATE example_common CUDA::cublas CUDA::curand)
 

@@ -14,6 +14,7 @@ class problem {
   template <class T, class Solve>
   double time(const Solve& solve) const {
     auto d = examples::weight_matrix<T>(arcs_);
+    d.ravel().slice(da::range(da::none, da::none, arcs_.nodes() + 1)).assign(0);
     const double seconds = examples::wall_seconds([&] { solve(d); });
     for (const da::index_t from : {da::index_t{0}, arcs_.nodes() / 3, arcs_.nodes() - 1}) {
       const auto row = d[from].copy_to_host();

@@ -30,7 +30,7 @@ result against_cublas(const sizes& size, product_fn<T> product) {
   const call theirs = [&, left = a.data(), right = b.data(), to = peer_c.data()] {
     const T one = 1;
     const T zero = 0;
-    const auto gemm = std::get<std::same_as<T, double>>(std::pair(cublasSgemm, cublasDgemm));
+    const auto gemm = std::get<std::same_as<T, double>>(std::pair(&cublasSgemm, &cublasDgemm));
     check(gemm(cublas.get(), CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, right, n, left, k, &zero, to,
                n));
   };

@@ -50,6 +50,11 @@ install_build_dependencies() {
   [[ $1 != sim* ]] || need boost/context/fiber.hpp libboost-context-dev libboost-devel
 }
 
+# Optional for users: without it, heat_mpi isn't built.
+install_mpi() {
+  command -v mpicxx >/dev/null || apt_install libopenmpi-dev openmpi-bin || die "could not install MPI"
+}
+
 install_lint_tools() {
   local tool missing=()
   for tool in clang-format-19 clang-tidy-19 shellcheck; do

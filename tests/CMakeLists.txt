@@ -17,14 +17,16 @@ function(add_suite name)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
 endfunction()
 
-add_suite(tests algorithms.cu array.cu floyd_warshall.cu graph.cu graph_input.cpp
-                heat.cu histogram.cu kernel.cu large.cu launch.cu
-                maths.cu matmul.cu memory.cu npy.cu plain.cpp random.cu reduce.cu runtime.cu slicing.cu
-                stream.cu thrust.cu transpose.cu ufunc.cu)
+add_suite(tests graph_input.cpp plain.cpp)
+devarray_add_mergeable_sources(tests array.cu graph.cu kernel.cu launch.cu maths.cu memory.cu npy.cu
+                                     runtime.cu slicing.cu stream.cu transpose.cu ufunc.cu)
+devarray_add_mergeable_sources(tests algorithms.cu floyd_warshall.cu heat.cu histogram.cu large.cu
+                                     matmul.cu random.cu reduce.cu thrust.cu)
 target_link_libraries(tests PRIVATE graph_tool)
 catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)
-  target_sources(tests PRIVATE checked.cu checked_twin.cu linalg.cu simulator.cu)
+  target_sources(tests PRIVATE checked_twin.cu)
+  devarray_add_mergeable_sources(tests checked.cu linalg.cu simulator.cu)
 else()
   add_suite(tests_checked checked.cu checked_twin.cu)
   target_compile_definitions(tests_checked PRIVATE DEVARRAY_CHECKED)

@@ -6,7 +6,7 @@
 namespace {
 
 using indices = std::vector<index_t>;
-constexpr std::array<index_t, 4> sizes{0, 1, 1000, da::is_simulated ? 9'001 : 300'007};
+constexpr std::array<index_t, 4> lengths{0, 1, 1000, da::is_simulated ? 9'001 : 300'007};
 
 bool numpy_less(float a, float b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
 
@@ -19,7 +19,7 @@ std::vector<float> awkward(dice& roll, index_t count) {
   });
 }
 
-struct plus {
+struct wide_plus {
   __device__ std::int64_t operator()(std::int64_t a, std::int64_t b) const { return a + b; }
 };
 
@@ -32,7 +32,7 @@ struct latest_nonzero {
 
 TEST_CASE("sort, argsort, unique and searchsorted follow NumPy's order") {
   dice roll(1);
-  for (const index_t n : sizes) {
+  for (const index_t n : lengths) {
     CAPTURE(n);
     const auto values = awkward(roll, n);
     const auto x = da::to_device(values);
@@ -84,7 +84,7 @@ TEST_CASE("a matrix is sorted row by row") {
 
 TEST_CASE("scans widen integers, and keep the order of their operands") {
   dice roll(3);
-  for (const index_t n : sizes) {
+  for (const index_t n : lengths) {
     const auto values = roll.values<int>(n, -1e9, 2e9);
     const auto x = da::to_device(values);
     indices expected(values.size());
@@ -105,7 +105,7 @@ TEST_CASE("scans widen integers, and keep the order of their operands") {
 
 TEST_CASE("compress and nonzero keep the order") {
   dice roll(4);
-  for (const index_t n : sizes) {
+  for (const index_t n : lengths) {
     const auto values = awkward(roll, n);
     const auto x = da::to_device(values);
     std::vector<float> positive;
@@ -158,14 +158,14 @@ TEST_CASE("segment_reduce takes empty, tiny and huge segments together") {
     }
     const auto values = roll.values<int>(offsets.back() + 2, -1e9, 1e9);
     const auto sums =
-        da::segment_reduce(da::to_device(values), da::to_device(offsets), index_t{11}, plus());
+        da::segment_reduce(da::to_device(values), da::to_device(offsets), index_t{11}, wide_plus());
     CHECK(sums.to_vector() == tabulate(300, [&](index_t i) {
             return std::accumulate(&values[offsets[i]], &values[offsets[i + 1]], index_t{11});
           }));
   }
 
   const auto sum = [](const indices& offsets) {
-    return da::segment_reduce(da::ones<int>(9), da::to_device(offsets), index_t{0}, plus());
+    return da::segment_reduce(da::ones<int>(9), da::to_device(offsets), index_t{0}, wide_plus());
   };
   CHECK(sum({9}).empty());
   CHECK_ERROR(shape_error, "there are none", sum({}));

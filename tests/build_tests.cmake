@@ -39,6 +39,9 @@ foreach(case IN LISTS cases)
     PASS_REGULAR_EXPRESSION "error[^\n]*${CMAKE_MATCH_2}")
 endforeach()
 
+add_library(spelling OBJECT spelling.cu)
+devarray_configure(spelling)
+
 # A view costs what a pointer does.
 if(NOT DEVARRAY_SIMULATOR)
   foreach(name codegen_normal codegen_checked)

@@ -36,6 +36,9 @@ const std::vector<std::string> same_graph{
     "\"Weight\",\"note\",\"Target\",\"Source\"\n1.5,\"a, \"\"b\"\"\nc\",2,1\n4,,3,2\n",
     ",source,target,cost\n0,1,2,1.5\n1,2,3,4\n",
     "km,,from,to\n1.5,,1,2\n4,,2,3\n",
+    "id,node1,node2,km\n7,1,2,1.5\n8,2,3,4\n",
+    "start,end,to_city,from_city,weight\n0,9,2,1,1.5\n0,9,3,2,4\n",
+    "# target source weight\n2 1 1.5\n3 2 4\n",
     "# from to time weight\n1 2 99 1.5\n2 3 98 4\n",
     "1.000e+00 2.000e+00 1.500e+00\n2.000e+00 3.000e+00 4.000e+00\n",
     "\xff\xfe"
@@ -64,6 +67,8 @@ TEST_CASE("names, headers and weight columns") {
   CHECK(edges_of("Gate 1\tGate 2\nGate 2\tGate 3") == "Gate 1>Gate 2:1 Gate 2>Gate 3:1");
   CHECK(edges_of("from,to\nann,bo") == "ann>bo:1");
   CHECK(edges_of("c p\np q") == "c>p:1 p>q:1");
+  CHECK(edges_of("1 2 {}") == "1>2:1");
+  CHECK(edges_of("id,parent,km\n1,2,3") == "1>2:3");
   CHECK(edges_of("1 2 3 4") == "1>2:1");
   CHECK(edges_of("1 2 3 4", {.weight_column = "4"}) == "1>2:4");
   CHECK(edges_of("a,b,km,min\nx,y,3,4", {.weight_column = "min"}) == "x>y:4");

@@ -76,6 +76,17 @@ TEST_CASE("the stencils agree on tall, wide and large plates", "[large]") {
   check_kernels_agree<float>({2999, 3001}, 300);
 }
 
+TEST_CASE("a pass writes just the rows that it is given") {
+  const da::shape<2> plate(40, 9);
+  const auto start = dice(5).values<double>(plate.size(), -1, 1);
+  const auto whole = stepped(start, plate, heat_kernel::simple, {7});
+  for (const heat_kernel kernel : {heat_kernel::tiles, heat_kernel::strips}) {
+    da::device_array<double, 2> rows({13, 9});
+    examples::tuned_pass(kernel, da::to_device(start, plate), rows, 21, 7, problem<double>);
+    CHECK(rows.to_vector() == std::vector(&whole[21 * 9], &whole[34 * 9]));
+  }
+}
+
 TEST_CASE("a run gives the same values in any batches, replayed or not") {
   const da::shape<2> plate(9, 11);
   const auto start = dice(3).values<double>(plate.size(), -100, 100);

@@ -176,8 +176,12 @@ class HeatMpi(Case):
 
     def test_equals_one_process(self) -> None:
         start = np.asfortranarray(np.random.default_rng(2).random((83, 21)))
+        on_gpu = "simulator" not in self.call("heat --n 1 --steps 0").stdout
+        if on_gpu:  # Large enough that each rank streams down strips.
+            np.save(self.folder / "wide.npy", np.random.default_rng(3).random((1500, 4001), "f4"))
         for arguments, counts in [
             ("--init u.npy --steps 29 --edges 1 2 3 4", [1, 2, 3, 5]),
+            *([("--init wide.npy --steps 23", [3])] if on_gpu else []),
             ("--rows 7 --cols 4 --tol 1e-2 --dtype f32", [3]),
         ]:
             expected = self.output_of(f"heat {arguments} --png one.png", u=start)

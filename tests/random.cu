@@ -12,11 +12,11 @@ constexpr index_t samples = da::is_simulated ? 100'000 : 4'000'000;
 /// Chi-square of equally likely cells, in standard deviations from its mean.
 template <class T, class Cell>
 double chi_square_score(const std::vector<T>& values, int cells, Cell cell_of) {
-  std::vector<double> counts(cells);
-  for (const T& value : values) ++counts.at(static_cast<std::size_t>(cell_of(value)));
+  std::vector<double> found(cells);
+  for (const T& value : values) ++found.at(static_cast<std::size_t>(cell_of(value)));
   const double expected = double(values.size()) / cells;
   double total = 0;
-  for (const double count : counts) total += (count - expected) * (count - expected) / expected;
+  for (const double count : found) total += (count - expected) * (count - expected) / expected;
   return std::abs(total - (cells - 1)) / std::sqrt(2.0 * (cells - 1));
 }
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include <charconv>
+#include <filesystem>
 #include <iostream>
 
 namespace examples {
@@ -76,6 +77,12 @@ int command_line::run(int argc, char** argv, const std::function<void()>& progra
     std::cerr << "error: " << error.what() << '\n';
   }
   return 1;
+}
+
+void require_folder_of(const std::string& path) {
+  const auto folder = std::filesystem::path(path).parent_path();
+  if (folder.empty() || std::filesystem::is_directory(folder)) return;
+  throw std::runtime_error(path + ": can't write it: there is no folder " + folder.string());
 }
 
 }  // namespace examples

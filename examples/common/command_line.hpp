@@ -40,4 +40,7 @@ class command_line {
   std::unique_ptr<CLI::App> app_;
 };
 
+/// Throws unless the folder that `path` would be written in exists.
+void require_folder_of(const std::string& path);
+
 }  // namespace examples

@@ -80,6 +80,12 @@ void require_weights_fit(const adjacency& arcs) {
   if (std::integral<T> && !arcs.has_whole_weights()) {
     throw distance_overflow("some weights aren't whole numbers up to 2^53");
   }
+  const auto vanishes = [](const edge& arc) {
+    return arc.weight != 0 && std::abs(arc.weight) < limits::min();
+  };
+  if (std::same_as<T, float> && std::ranges::any_of(arcs.arcs(), vanishes)) {
+    throw distance_overflow("some weights are too close to 0 for it");
+  }
   if (arcs.lightest() < static_cast<double>(limits::lowest()) ||
       arcs.heaviest() >= static_cast<double>(std::min(unreachable<T>, limits::max()))) {
     const bool too_low = arcs.lightest() < static_cast<double>(limits::lowest());
@@ -185,9 +191,11 @@ std::unique_ptr<distance_matrix> solve(const graph& source, const adjacency& arc
     } catch (const distance_overflow& error) {
       failure = "the distances would overflow " + std::string(name) + ": " + error.what();
     } catch (const negative_cycle& cycle) {
-      throw std::runtime_error("the graph has a negative cycle through node " +
-                               source.name_of(static_cast<node>(cycle.on_cycle)) +
-                               ", so it has no shortest distances");
+      throw std::runtime_error(
+          "the graph has a negative cycle through node " +
+          source.name_of(static_cast<node>(cycle.on_cycle)) + ", so it has no shortest distances" +
+          (arcs.has_whole_weights() ? ""
+                                    : " (a cycle that sums to 0 in decimals may round below it)"));
     }
   }
   throw std::runtime_error(failure + (options.dtype == "auto" ? "" : ". Try --dtype auto"));

@@ -89,10 +89,12 @@ std::optional<distance_row> adjacency::distances_from(node source) const {
 
   distance_row distances(nodes(), INFINITY);
   distances[source] = 0;
+  // A cycle of decimals that sum to 0 may be just below it in binary.
+  const double slack = has_whole_weights_ ? 0 : -lightest_ * 0x1p-50;
   for (std::int64_t pass = 0; pass < nodes(); ++pass) {
     bool changed = false;
     for (const auto [from, to, weight] : arcs_) {
-      if (distances[from] + weight >= distances[to]) continue;
+      if (distances[from] + weight + slack >= distances[to]) continue;
       distances[to] = distances[from] + weight;
       changed = true;
     }

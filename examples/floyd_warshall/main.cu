@@ -58,17 +58,27 @@ da::index_t verify_rows(const graph& source, const adjacency& arcs, const distan
   return rows;
 }
 
+namespace fs = std::filesystem;
+
+fs::path names_beside(const std::string& output) {
+  return fs::path(output).replace_extension(".names.txt");
+}
+
+/// Now, and not after a long run.
+void check_output(const options& given) {
+  require_folder_of(given.output);
+  std::error_code missing;
+  for (const fs::path& target : std::array{fs::path(given.output), names_beside(given.output)}) {
+    if (!fs::equivalent(target, given.input, missing)) continue;
+    throw std::runtime_error(target.string() + " is the graph itself, and would be overwritten");
+  }
+}
+
 /// The names go beside the matrix, one on each line, unless they are 0 to n - 1. An older list is
 /// rewritten even then, or it would mislabel the new matrix.
 void save(const graph& source, const distance_matrix& solved, const options& given,
           std::ostream& log) {
-  namespace fs = std::filesystem;
-  const fs::path names = fs::path(given.output).replace_extension(".names.txt");
-  std::error_code missing;
-  for (const fs::path& target : {fs::path(given.output), names}) {
-    if (!fs::equivalent(target, given.input, missing)) continue;
-    throw std::runtime_error(target.string() + " is the graph itself, and would be overwritten");
-  }
+  const fs::path names = names_beside(given.output);
   solved.save(given.output);
   log << "wrote " << given.output << '\n';
   if (source.names.empty() && source.first_number == 0 && !fs::exists(names)) return;
@@ -78,7 +88,8 @@ void save(const graph& source, const distance_matrix& solved, const options& giv
   for (node k = 0; k < source.nodes; ++k) file << source.name_of(k) << '\n';
   file.close();
   if (!file) {
-    fs::remove(partial, missing);
+    std::error_code ignored;
+    fs::remove(partial, ignored);
     throw std::runtime_error(names.string() + ": can't write it");
   }
   fs::rename(partial, names);
@@ -111,6 +122,7 @@ void print_json(const graph& source, const distance_matrix& solved, const distan
 void run(const options& given) {
   std::ostream& log = given.json ? std::cerr : std::cout;
   log << back_end() << '\n';
+  if (!given.output.empty()) check_output(given);
   const graph source = load(given);
   log << source.format << ": " << source.nodes << " nodes, " << source.edges.size() << " edges, "
       << (source.undirected ? "undirected" : "directed") << ", weights: " << source.weights
@@ -125,9 +137,10 @@ void run(const options& given) {
     progress_line progress;
     return solve(source, arcs, {given.dtype, given.kernel == "tiled", progress.reporter()});
   }();
+  const da::index_t verified = verify_rows(source, arcs, *solved);
   log << rate_line(given.kernel + " kernel, " + solved->dtype, solved->seconds,
                    std::pow(double(source.nodes), 3), "G updates/s")
-      << "\nverified: the distances from " << verify_rows(source, arcs, *solved) << " nodes equal "
+      << "\nverified: the distances from " << verified << " nodes equal "
       << (arcs.lightest() < 0 ? "Bellman-Ford's\n" : "Dijkstra's\n");
   const distance_summary summary = solved->summary();
   log << summary.pairs << " reachable pairs, sum " << summary.sum << ", diameter "

@@ -47,11 +47,8 @@ struct heat_options {
     if (cli.given("--n")) rows = cols = n;
     if (cli.given("--tol") && !(tolerance > 0)) throw std::runtime_error("--tol must be above 0");
     has_step_limit = tolerance == 0 || cli.given("--steps");
-    for (const std::string& path : {output, png}) {  // Now, and not after a long run.
-      const auto folder = std::filesystem::path(path).parent_path();
-      if (folder.empty() || std::filesystem::is_directory(folder)) continue;
-      throw std::runtime_error(path + ": can't write it: there is no folder " + folder.string());
-    }
+    require_folder_of(output);  // Now, and not after a long run.
+    require_folder_of(png);
     if (init.empty()) return;
 
     const da::npy_header header = da::npy_info(init);

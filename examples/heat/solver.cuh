@@ -51,7 +51,7 @@ void require_solvable(const da::device_array<T, 2>& u, const heat_problem<T>& pr
   if (!(problem.alpha >= 0 && problem.alpha <= T(0.25))) {
     refuse("alpha is ", problem.alpha, ", but the steps are stable only from 0 to 0.25");
   }
-  for (const T value : {problem.top, problem.bottom, problem.left, problem.right}) {
+  for (const T value : std::array{problem.top, problem.bottom, problem.left, problem.right}) {
     if (!(std::abs(value) <= largest))
       refuse("an edge is ", value, ", not a number within ", largest, " of 0");
   }

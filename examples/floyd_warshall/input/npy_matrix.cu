@@ -43,9 +43,13 @@ graph read_npy_graph(const std::string& path) {
     if constexpr (is_complex<T>) {
       throw format_error("weights can't be complex");
     } else {
-      const auto entries = da::load_npy_flat<T>(path);
-      for (node from = 0; from < n; ++from) {
-        add_row(read, from, entries.slice(da::range(from * n, from * n + n)).copy_to_host());
+      // Some 2^24 entries at a time, since the file's type may be far wider than the solver's.
+      const da::index_t batch = (1 << 24) / std::max<da::index_t>(n, 1) + 1;
+      for (da::index_t first = 0; first < n; first += batch) {
+        const auto rows = da::load_npy<T, 2>(path, da::range(first, first + batch));
+        for (da::index_t i = 0; i < rows.shape(0); ++i) {
+          add_row(read, static_cast<node>(first + i), rows[i].copy_to_host());
+        }
       }
     }
   });

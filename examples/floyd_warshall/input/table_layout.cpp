@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 namespace examples {
 namespace {
@@ -60,26 +61,41 @@ std::string letters_of(const std::string& heading) {
   return letters;
 }
 
-/// The column headed by one of `words`, perhaps with "node" or "id" after it.
-std::optional<std::size_t> column_called(const std::vector<std::string>& headings,
-                                         std::initializer_list<std::string_view> words) {
-  const auto found = std::ranges::find_if(headings, [&](const std::string& heading) {
-    std::string word = letters_of(heading);
-    for (const std::string_view suffix : {"id", "node"}) {
-      if (word.size() > suffix.size() && word.ends_with(suffix))
-        word.resize(word.size() - suffix.size());
+using column_pair = std::pair<std::size_t, std::size_t>;
+
+/// Two headings such as "source" and "target", or "from_city" and "to_city".
+std::optional<column_pair> named_ends(const std::vector<std::string>& headings) {
+  using names = std::pair<std::string_view, std::string_view>;
+  constexpr std::array<names, 8> likeliest_first{{{"source", "target"},
+                                                  {"source", "destination"},
+                                                  {"src", "dst"},
+                                                  {"src", "dest"},
+                                                  {"from", "to"},
+                                                  {"origin", "destination"},
+                                                  {"origin", "dest"},
+                                                  {"start", "end"}}};
+  std::vector<std::string> words(headings.size());
+  std::ranges::transform(headings, words.begin(), letters_of);
+  for (const auto& [from, to] : likeliest_first) {
+    for (std::size_t k = 0; k < words.size(); ++k) {
+      if (!words[k].starts_with(from) || words[k].ends_with("time") || words[k].ends_with("date"))
+        continue;
+      const auto other = std::ranges::find(words, std::string(to) + words[k].substr(from.size()));
+      if (other != words.end()) return column_pair(k, other - words.begin());
     }
-    return std::ranges::find(words, word) != words.end();
-  });
-  return found == headings.end() ? std::nullopt
-                                 : std::optional<std::size_t>(found - headings.begin());
+  }
+  return std::nullopt;
 }
 
-std::optional<std::pair<std::size_t, std::size_t>> named_ends(
-    const std::vector<std::string>& headings) {
-  const auto from = column_called(headings, {"source", "src", "from", "origin", "start"});
-  const auto to = column_called(headings, {"target", "dst", "dest", "to", "destination", "end"});
-  return from && to ? std::optional(std::pair(*from, *to)) : std::nullopt;
+/// Whether the first column only numbers the rows. A plain "id" may be a node, as in "id, parent".
+bool has_index(const std::vector<std::string>& headings) {
+  if (headings.size() < 3) return false;
+  const std::string first = letters_of(headings[0]);
+  if (headings[0].empty() || first == "index" || first == "edge" || first == "edgeid") return true;
+  const std::string second = letters_of(headings[1]);
+  const std::string third = letters_of(headings[2]);
+  return first == "id" &&
+         (named_ends(headings) || second == third || (second == "u" && third == "v"));
 }
 
 std::optional<std::size_t> column_headed(const std::vector<std::string>& headings,
@@ -106,7 +122,8 @@ bool is_header(const record& first, record_reader rest, const std::string& weigh
   for (record row; rest.next(row) && row.fields.size() == top.size(); ++rows) {
     for (std::size_t k = 0; k < top.size(); ++k)
       all_numbers[k] = all_numbers[k] && looks_numeric(row.fields[k]);
-    for (const std::size_t k : {0, 1}) recurs |= !top[k].empty() && (row.fields[0] == top[k] || row.fields[1] == top[k]);
+    for (const std::size_t k : {0, 1})
+      recurs |= !top[k].empty() && (row.fields[0] == top[k] || row.fields[1] == top[k]);
   }
   if (top[0].empty() && all_numbers[0] && rows > 0) return true;  // pandas heads its index so.
   if (has_number || recurs || rows == 0) return false;
@@ -176,7 +193,8 @@ std::string table_layout::format() const {
                              : delimiter == '\t' ? "tabs"
                              : delimiter == ','  ? "commas"
                                                  : "semicolons";
-  return std::string("edge list (") + parted + (starts_with_header ? ", header)" : ", no header)");
+  return std::string("edge list (") + parted + (starts_with_header ? ", header" : ", no header") +
+         ", from column " + std::to_string(from + 1) + " to column " + std::to_string(to + 1) + ')';
 }
 
 table_layout find_layout(std::string_view text, const read_options& options) {
@@ -185,9 +203,9 @@ table_layout find_layout(std::string_view text, const read_options& options) {
   record first;
   if (!reader.next(first)) throw format_error("it has no edges");
   if (std::ssize(first.fields) - std::ranges::count(first.fields, "") < 2) {
-    throw format_error(first.line, shown(first.fields[0]) +
-                                       " isn't two nodes parted by spaces, a " +
-                                       "tab, a comma or a semicolon; start a title or a comment with #");
+    throw format_error(first.line,
+                       shown(first.fields[0]) + " isn't two nodes parted by spaces, a " +
+                           "tab, a comma or a semicolon; start a title or a comment with #");
   }
 
   table_layout layout{delimiter, first.fields.size()};
@@ -202,18 +220,21 @@ table_layout find_layout(std::string_view text, const read_options& options) {
 
   // The nodes are in the columns headed so, or else the first two that aren't something else.
   std::vector<std::size_t> others = used_columns(text, layout);
-  const bool has_index = layout.starts_with_header && first.fields[0].empty();
-  std::erase_if(others, [&](std::size_t k) { return k == layout.weight || (has_index && k == 0); });
+  std::erase_if(others, [&](std::size_t k) {
+    return k == layout.weight || (k == 0 && has_index(layout.headings));
+  });
   if (others.size() < 2)
     throw format_error(first.line, "there aren't two columns left for the nodes");
-  const auto ends = layout.starts_with_header ? named_ends(layout.headings) : std::nullopt;
+  const auto ends = named_ends(layout.headings);
   std::tie(layout.from, layout.to) = ends.value_or(std::pair(others[0], others[1]));
   if (layout.weight == layout.from || layout.weight == layout.to) {
     throw format_error(first.line, "--weight names a column of nodes");
   }
   std::erase_if(others, [&](std::size_t k) { return k == layout.from || k == layout.to; });
   if (!layout.weight && others.size() == 1) layout.weight = others[0];
-  if (options.unweighted) layout.weight.reset();
+  // NetworkX writes "{}" after an edge that has no attributes.
+  if (options.unweighted || (layout.weight && first.fields[*layout.weight] == "{}"))
+    layout.weight.reset();
   return layout;
 }
 

@@ -14,7 +14,7 @@ struct table_layout {
   std::size_t to = 1;
   std::optional<std::size_t> weight = {};
 
-  /// "edge list (commas, header)"
+  /// "edge list (commas, header, from column 1 to column 2)"
   [[nodiscard]] std::string format() const;
 };
 

@@ -24,7 +24,7 @@ struct given_bins {
 };
 
 /// Scaling finds the bin. Only within `margin` bins of an edge can rounding have it wrong, and
-/// there the edges decide.
+/// there that edge decides.
 template <std::floating_point Real>
 struct equal_bins {
   template <class T>
@@ -32,27 +32,24 @@ struct equal_bins {
     const auto value = convert<Real>(element);
     if (!(value >= low && value <= high)) return -1;
     const Real place = (value - low) * scale;
-    const Real bin = std::floor(place + margin);
-    return place - margin >= bin ? static_cast<int>(bin) : look_up(rounded, value);
+    const Real whole = std::floor(place + margin);
+    const auto bin = static_cast<int>(whole);
+    if (place - margin >= whole) return bin;
+    return bin == edges.size() - 1 || value < edges[bin] ? bin - 1 : bin;
   }
 
-  /// A call, to keep the search out of the unrolled loop.
-  __device__ __attribute__((noinline)) static int look_up(given_bins<Real> bins, Real value) {
-    return bins(value);
-  }
-
-  given_bins<Real> rounded;
+  view<const Real> edges;
   Real low;
   Real high;
   Real scale;
-  Real margin;
+  Real margin;  ///< Below a quarter.
 };
 
 /// Counting 2^28 floats in 256 bins on an H100, 512 threads reach 3,160 GB/s, and 256 reach 3,120.
 /// A copy of the bins for each lane gains nothing.
 inline constexpr int histogram_block_size = 512;
 inline constexpr int histogram_unroll = 8;
-inline constexpr index_t histogram_shared_bytes = 32 * 1024;
+inline constexpr std::size_t histogram_shared_bytes = 32 * 1024;
 
 struct unweighted {
   using total = index_t;
@@ -115,16 +112,19 @@ template <class T, class Binning, class Weights>
 auto count_bins(const device_array<const T>& values, index_t bins, const Binning& binning,
                 const Weights& weights, const call_site& where) {
   auto totals = zeros<typename Weights::total>(bins, where);
-  const index_t bytes = bins * index_t{sizeof(typename Weights::partial)};
-  // Four blocks on each multiprocessor, and never so few that a block's 32-bit count could wrap.
+  const auto needed = static_cast<std::size_t>(bins) * sizeof(typename Weights::partial);
+  const std::size_t bytes = needed <= histogram_shared_bytes ? needed : 0;
+  const auto kernel = histogram_kernel<T, Binning, Weights>;
+  int resident = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, address_of(kernel),
+                                                      histogram_block_size, bytes),
+        "computing the occupancy", where);
+  // One wave, and never so few that a block's 32-bit count could wrap.
   const index_t blocks = std::clamp<index_t>(
-      4 * current_context(where).limits.multiprocessors, values.size() >> 31,
+      resident * current_context(where).limits.multiprocessors, values.size() >> 31,
       ceil_div<index_t>(values.size(), histogram_block_size * histogram_unroll));
-  launch(histogram_kernel<T, Binning, Weights>,
-         {.grid = blocks,
-          .block = histogram_block_size,
-          .shared_bytes = bytes <= histogram_shared_bytes ? bytes : 0,
-          .where = where},
+  launch(kernel,
+         {.grid = blocks, .block = histogram_block_size, .shared_bytes = bytes, .where = where},
          values, binning, weights, totals);
   return totals;
 }
@@ -234,13 +234,13 @@ template <detail::real_numbers X>
   const auto edges =
       eval(detail::make_expression(edge, arange<index_t>(bins.value + 1, where)), where);
   const auto values = detail::flattened(std::forward<X>(x), where);
-  const bool scales = margin < 0.25 && std::isfinite(edge(bins.value) - edge(0));
-  const detail::equal_bins<real> binning{{edges.view(where)},
-                                         edge(0),
-                                         edge(bins.value),
-                                         static_cast<real>(scales ? 1 / step : 0),
-                                         static_cast<real>(scales ? margin : 0.5)};
-  return detail::count_bins(values, bins.value, binning, detail::unweighted(), where);
+  if (!(margin < 0.25) || !std::isfinite(edge(bins.value) - edge(0))) {
+    const detail::given_bins<real> searched{edges.view(where)};
+    return detail::count_bins(values, bins.value, searched, detail::unweighted(), where);
+  }
+  const detail::equal_bins<real> scaled{edges.view(where), edge(0), edge(bins.value),
+                                        static_cast<real>(1 / step), static_cast<real>(margin)};
+  return detail::count_bins(values, bins.value, scaled, detail::unweighted(), where);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

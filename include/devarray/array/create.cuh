@@ -8,6 +8,17 @@
 
 namespace devarray::inline DEVARRAY_ABI {
 
+namespace detail {
+
+/// The rank is deduced, not computed. nvcc 13.0 repeats a type's first spelling in the user's later
+/// templates, and drops the namespace of a variable template in it.
+template <class T, int N>
+device_array<T, N> allocate_array(const shape<N>& extents, const call_site& where) {
+  return device_array<T, N>(extents, where);
+}
+
+}  // namespace detail
+
 /// Copies a host range to a new array of the given shape, and waits.
 template <detail::host_range R, detail::shape_like S>
 [[nodiscard]] auto to_device(R&& range, const S& extents,
@@ -51,7 +62,7 @@ template <detail::element T>
 template <detail::element T, detail::shape_like S>
 [[nodiscard]] auto empty(const S& extents,
                          const detail::call_site& where = detail::call_site::current()) {
-  return device_array<T, detail::rank_of_shape<S>>(detail::to_shape(extents), where);
+  return detail::allocate_array<T>(detail::to_shape(extents), where);
 }
 
 template <detail::element T, int N>
@@ -64,7 +75,13 @@ template <detail::element T, int N>
 template <class T = void, detail::shape_like S, detail::element Value>
 [[nodiscard]] auto full(const S& extents, const Value& value,
                         const detail::call_site& where = detail::call_site::current()) {
-  auto array = empty<std::conditional_t<std::is_void_v<T>, Value, T>>(extents, where);
+  auto array = [&] {
+    if constexpr (std::is_void_v<T>) {
+      return empty<Value>(extents, where);
+    } else {
+      return empty<T>(extents, where);
+    }
+  }();
   array.assign(value, where);
   return array;
 }

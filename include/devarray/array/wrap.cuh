@@ -23,8 +23,9 @@ inline int device_of(const void* pointer, const call_site& where) {
 }
 
 template <class T, int N, class Deleter>
-device_array<T, N> adopt(T* pointer, const layout<N>& elements, Deleter deleter,
-                         const call_site& where) {
+device_array<T, N> adopt(T* pointer, const shape<N>& extents, const indices<N>& strides,
+                         Deleter deleter, const call_site& where) {
+  const layout<N> elements{extents, strides};
   const bool has_elements = checked_bytes(elements.extents, sizeof(T), where) > 0;
   const device_scope scope(has_elements ? device_of(pointer, where) : current_device_id(where));
   device_context& context = current_context(where);
@@ -46,8 +47,7 @@ template <class T, detail::shape_like S, std::invocable<T*> Deleter = detail::no
 [[nodiscard]] auto wrap(T* pointer, const S& extents,
                         const indices<detail::rank_of_shape<S>>& strides, Deleter deleter = {},
                         const detail::call_site& where = detail::call_site::current()) {
-  return detail::adopt<T, detail::rank_of_shape<S>>(pointer, {detail::to_shape(extents), strides},
-                                                    std::move(deleter), where);
+  return detail::adopt(pointer, detail::to_shape(extents), strides, std::move(deleter), where);
 }
 
 template <class T, detail::shape_like S, std::invocable<T*> Deleter = detail::no_deleter>

@@ -69,6 +69,8 @@ class tracker {
   void note(const std::shared_ptr<timeline>& line, const footprint& what, const marker& done,
             bool open_ended = false) {
     const std::lock_guard lock(mutex_);
+    if (!done && !open_ended && !uses_.empty() && uses_.back().stands_for(line, what)) return;
+
     // To wait for the new use is to wait for those before it on its stream, and those it waited
     // for.
     use added{what, line, done, nullptr, pthread_self(), open_ended};
@@ -142,6 +144,13 @@ class tracker {
       open_ended = true;
       done = nullptr;
       awaited_by = nullptr;
+    }
+
+    /// The common case of a loop on one stream: its end is yet to be marked, so it covers a repeat.
+    [[nodiscard]] bool stands_for(const std::shared_ptr<timeline>& on,
+                                  const footprint& repeat) const {
+      return line == on && !done && !awaited_by && what.subsumes(repeat) && repeat.subsumes(what) &&
+             pthread_equal(thread, pthread_self()) != 0;
     }
 
     const marker& end() {
