@@ -105,11 +105,11 @@ std::vector<row> floyd_warshall_rows() {
       {"floyd_warshall/symmetric/16384", classic, [] { return against_classic<int>(16384, true); }},
   };
   for (const da::index_t n : {4096, 16384, 32768}) {
-    rows.push_back({"ceiling/min-plus/i32/" + std::to_string(n), "the issue rate",
+    rows.push_back({"sweep/min-plus/i32/" + std::to_string(n), "the issue rate",
                     [=] { return against_ceiling<examples::tuned::plain_arithmetic<int>>(n); }});
   }
   for (const da::index_t n : {16384, 65536}) {
-    rows.push_back({"ceiling/min-plus/u8/" + std::to_string(n), "the issue rate", [=] {
+    rows.push_back({"sweep/min-plus/u8/" + std::to_string(n), "the issue rate", [=] {
                       return against_ceiling<examples::tuned::packed_arithmetic<std::uint8_t>>(n);
                     }});
   }

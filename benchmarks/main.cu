@@ -10,13 +10,14 @@
 namespace bench {
 namespace {
 
-std::vector<row> rows_matching(const std::string& filter) {
+std::vector<row> rows_matching(const std::string& filter, bool with_sweeps) {
   std::vector<row> rows;
   for (const auto& group :
        {launch_rows(), ufunc_rows(), memory_rows(), reduce_rows(), strided_rows(), algorithm_rows(),
         floyd_warshall_rows(), heat_rows(), matmul_rows()}) {
-    std::ranges::copy_if(group, std::back_inserter(rows),
-                         [&](const row& r) { return r.id.find(filter) != std::string::npos; });
+    std::ranges::copy_if(group, std::back_inserter(rows), [&](const row& r) {
+      return r.id.find(filter) != std::string::npos && (with_sweeps || !r.id.starts_with("sweep/"));
+    });
   }
   if (rows.empty()) throw std::runtime_error("no benchmark has '" + filter + "' in its id");
   return rows;
@@ -33,7 +34,7 @@ std::optional<result> attempt(const row& benchmark) {
 }
 
 void run(const std::string& filter, const std::string& json_path) {
-  const std::vector<row> rows = rows_matching(filter);
+  const std::vector<row> rows = rows_matching(filter, filter.starts_with("sweep"));
   const std::string device = da::current_device().name;
   const double ceiling = device_copy::bytes / da::benchmark(device_copy()).median.count();
   std::printf("%s, device copy %.0f GB/s\n\n%-32s %11s %11s %7s %7s %8s  %s\n", device.c_str(),
@@ -78,7 +79,8 @@ int main(int argc, char** argv) {
   bool dot_table = false;
   examples::command_line cli(
       "Times devarray beside its peers. A ratio above 1 means it is faster.");
-  cli.add_text("--filter", filter, "Run only the rows whose id has this text");
+  cli.add_text("--filter", filter,
+               "Run only the rows whose id has this text. Sweeps run if it starts with 'sweep'");
   cli.add_text("--json", json_path, "Also write the rows to this file");
   cli.add_flag("--dot-table", dot_table, "Print dot products of every size, in place of the rows");
   cli.excludes("--dot-table", "--filter");

@@ -14,7 +14,8 @@ __device__ inline rgb heat_colour(double t) {
   const int below = min(static_cast<int>(t * last), last - 1);
   const auto channel = [&](int c) {
     const double low = stops[below][c];
-    return static_cast<std::uint8_t>(low + (stops[below + 1][c] - low) * (t * last - below) + 0.5);
+    return static_cast<std::uint8_t>(
+        std::lround(std::fma(stops[below + 1][c] - low, t * last - below, low)));
   };
   return {channel(0), channel(1), channel(2)};
 }

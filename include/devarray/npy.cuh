@@ -36,7 +36,8 @@ template <detail::npy_element T, int N = 1>
   const npy_header header = detail::read_npy_header(in);
   shape<N> extents = detail::npy_shape<N>(in, header);
   const auto [first, count, step] = rows.within(extents[0]);
-  if (step != 1) throw index_error(detail::concat("rows are loaded in steps of 1, not ", step), where);
+  if (step != 1)
+    throw index_error(detail::concat("rows are loaded in steps of 1, not ", step), where);
   extents[0] = count;
   return to_device(detail::read_npy_rows<T>(in, header, first, count), extents, where);
 }

@@ -73,7 +73,8 @@ class name_table {
 };
 
 /// Reads weights with a decimal point or a decimal comma. "1,234" is taken for a decimal only if
-/// another weight shows that the mark doesn't group thousands, and so is "1.234" between semicolons.
+/// another weight shows that the mark doesn't group thousands, and so is "1.234" between
+/// semicolons.
 class weight_reader {
  public:
   explicit weight_reader(char delimiter) : points_may_group_(delimiter == ';') {}
@@ -82,7 +83,8 @@ class weight_reader {
     const std::size_t at = text.find_first_of(",.");
     if (at != std::string::npos && looks_numeric(text)) {
       const std::size_t first = text.find_first_not_of("+-");
-      const bool may_group = text.size() - at == 4 && at > first && at - first <= 3 && text[first] != '0';
+      const bool may_group =
+          text.size() - at == 4 && at > first && at - first <= 3 && text[first] != '0';
       mark& seen = text[at] == ',' ? comma_ : point_;
       if (seen.line == 0) seen = {line, text};
       seen.is_decimal |= !may_group;
@@ -99,7 +101,8 @@ class weight_reader {
 
   void finish() const {
     if (comma_.line > 0 && (!comma_.is_decimal || point_.line > 0)) refuse("comma", comma_);
-    if (point_.line > 0 && !point_.is_decimal && points_may_group_ && has_integer_) refuse("point", point_);
+    if (point_.line > 0 && !point_.is_decimal && points_may_group_ && has_integer_)
+      refuse("point", point_);
   }
 
  private:

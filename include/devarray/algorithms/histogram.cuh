@@ -30,11 +30,12 @@ struct equal_bins {
   template <class T>
   __device__ int operator()(const T& element) const {
     const auto value = convert<Real>(element);
-    if (!(value >= low && value <= high)) return -1;
     const Real place = (value - low) * scale;
     const Real whole = std::floor(place + margin);
+    const bool is_inside = value >= low && value <= high;
+    if (is_inside & (place - margin >= whole)) return static_cast<int>(whole);
+    if (!is_inside) return -1;
     const auto bin = static_cast<int>(whole);
-    if (place - margin >= whole) return bin;
     return bin == edges.size() - 1 || value < edges[bin] ? bin - 1 : bin;
   }
 

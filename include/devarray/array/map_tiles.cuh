@@ -4,6 +4,8 @@
 
 #include <devarray/array/map_kernel.cuh>
 
+#include <cstring>
+
 #if defined(DEVARRAY_HAS_KERNELS)
 
 namespace devarray::inline DEVARRAY_ABI::detail {
@@ -58,7 +60,8 @@ struct tile_space {
     const int steps =
         (((turned ? columns : rows) - slow - 1) >> (map_tuning::tile_thread_bits - bits)) + 1;
     const int count = fast < (turned ? rows : columns) ? steps : 0;
-    return turned ? tile_walk{slow, fast, step, 0, count} : tile_walk{fast, slow, 0, step, count};
+    return {turned ? slow : fast, turned ? fast : slow, turned ? step : 0, turned ? 0 : step,
+            count};
   }
 };
 
@@ -73,27 +76,32 @@ struct tile_operand {
                            const Visit& visit) const {
     if (walk.count <= 0) return;
     T* const first = array.at(corner) + (walk.x * array.strides[0] + walk.y * array.strides[1]);
-    const index_t step = index_t{walk.dx} * array.strides[0] + index_t{walk.dy} * array.strides[1];
+    // It overflows only if no second element is inside, and then isn't used.
+    const auto step = static_cast<int>(unsigned(walk.dx) * unsigned(array.strides[0]) +
+                                       unsigned(walk.dy) * unsigned(array.strides[1]));
+    if (walk.count >= Depth) {
 #  pragma unroll
-    for (int k = 0; k < Depth; ++k) {
-      if (k < walk.count) visit(k, first[k * step]);
+      for (int k = 0; k < Depth; ++k) visit(k, first[index_t{step} * k]);
+    } else {
+#  pragma unroll
+      for (int k = 0; k < Depth - 1; ++k) {
+        if (k < walk.count) visit(k, first[index_t{step} * k]);
+      }
     }
   }
 };
 
 /// Hands each value from the thread that visits it on walk `from` to the one that does on `to`.
+/// Those outside the array go along too, which spares a test for each.
 template <class T, int Depth>
 __device__ void turn(uninitialised<T, Depth>& held, T* tile, int pitch, const tile_walk& from,
                      const tile_walk& to) {
 #  pragma unroll
-  for (int k = 0; k < Depth; ++k) {
-    if (k < from.count) tile[(from.x + k * from.dx) * pitch + from.y] = held.values[k];
-  }
+  for (int k = 0; k < Depth; ++k)
+    tile[from.x * pitch + from.y + k * (from.dx * pitch)] = held.values[k];
   __syncthreads();
 #  pragma unroll
-  for (int k = 0; k < Depth; ++k) {
-    if (k < to.count) held.values[k] = tile[to.x * pitch + to.y + k * to.dy];
-  }
+  for (int k = 0; k < Depth; ++k) held.values[k] = tile[to.x * pitch + to.y + k * to.dy];
 }
 
 template <int Rank, class F, class Out, class... Inputs>
@@ -111,8 +119,9 @@ __global__ void __launch_bounds__(map_tuning::tile_threads)
 
   [&](uninitialised<Inputs, depth>... held) {
     // Load every input along its own rows.
+    (memset(static_cast<void*>(held.values), 0, sizeof(held)), ...);
     (inputs.template for_each<depth>(
-         corner, inputs.turned ? turned : straight,
+         corner, space.walk(corner, inputs.turned),
          [&held](int k, const Inputs& value) { held.values[k] = value; }),
      ...);
 

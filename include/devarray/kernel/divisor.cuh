@@ -60,11 +60,7 @@ struct mixed_radix {
   DEVARRAY_HOST_DEVICE digits<Word, Rank> split(Word index) const {
     digits<Word, Rank> position{};
     for (int axis = 0; axis < Rank; ++axis) {
-      if (axis == Rank - 1 || axis == rank - 1) {
-        position.along[axis] = index;
-        break;
-      }
-      const Word rest = extents[axis].quotient(index);
+      const Word rest = axis < Rank - 1 && axis < rank - 1 ? extents[axis].quotient(index) : 0;
       position.along[axis] = index - rest * extents[axis].value;
       index = rest;
     }

@@ -43,7 +43,8 @@ class file {
   }
 
   void skip(std::size_t bytes) {
-    if (bytes > 0 && fseeko(stream_.get(), static_cast<off_t>(bytes), SEEK_CUR) != 0) fail_with_errno("can't read it");
+    if (bytes > 0 && fseeko(stream_.get(), static_cast<off_t>(bytes), SEEK_CUR) != 0)
+      fail_with_errno("can't read it");
   }
 
   [[nodiscard]] std::size_t bytes_left() {

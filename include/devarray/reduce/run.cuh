@@ -62,9 +62,8 @@ reduce_operand<T, Ranks> to_reduce_operand(const reduce_plan<Count>& plan, std::
   const map_operand& kept = plan.kept.operands[i];
   const map_operand& reduced = plan.reduced.operands[i];
   // NOLINTNEXTLINE(performance-no-int-to-ptr): plans hold addresses of any type.
-  reduce_operand<T, Ranks> operand{
-      reinterpret_cast<T*>(kept.address + (i > 1 ? reduced.address : 0)),
-      {{}, {}, plan.neighbours[i], plan.leaps[i]}};
+  T* const data = reinterpret_cast<T*>(kept.address + (i > 1 ? reduced.address : 0));
+  reduce_operand<T, Ranks> operand{data, {{}, {}, plan.neighbours[i], plan.leaps[i]}};
   std::copy_n(kept.strides.begin(), Ranks::kept, operand.strides.kept);
   std::copy_n(reduced.strides.begin(), Ranks::reduced, operand.strides.reduced);
   return operand;
