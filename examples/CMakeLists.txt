@@ -36,3 +36,7 @@ if(MPI_FOUND)
   devarray_configure(heat_mpi)
   target_link_libraries(heat_mpi PRIVATE example_common MPI::MPI_CXX)
 endif()
+
+# One target, since Make builds several that are named one after another.
+add_custom_target(demo)
+add_dependencies(demo vector_add sqrt_ufunc matmul floyd_warshall heat)

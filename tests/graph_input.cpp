@@ -83,6 +83,12 @@ TEST_CASE("names, headers and weight columns") {
   CHECK(examples::parse_graph("2 0\n0 1", {}).names.empty());
 }
 
+TEST_CASE("a space may stand for a tab, however late in the file") {
+  std::string text;
+  for (int i = 0; i < 5000; ++i) text += std::to_string(i) + (i == 4990 ? " 0\n" : "\t0\n");
+  CHECK(examples::parse_graph(text, {}).nodes == 5000);
+}
+
 TEST_CASE("a malformed or ambiguous file is refused with its line and the cause") {
   const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
   const std::vector<std::pair<std::string, std::string>> cases{

@@ -9,49 +9,51 @@
 namespace examples {
 namespace {
 
-using table = std::vector<record>;
-
-/// The first rows. Empty unless they split cleanly, and all into as many fields, at least two.
-table sample(std::string_view text, char delimiter, std::size_t most = 200) {
-  table rows;
-  try {
-    record_reader reader(text, delimiter);
-    for (record row; rows.size() < most && reader.next(row);) {
-      if (row.fields.size() < 2) return {};
-      if (!rows.empty() && row.fields.size() != rows[0].fields.size()) return {};
-      rows.push_back(row);
+/// How the text splits at one delimiter.
+struct survey {
+  survey(std::string_view text, char delimiter, std::int64_t most_rows = INT64_MAX) {
+    const auto is_name = [](const std::string& f) { return f.find_first_of(",;") == f.npos; };
+    try {
+      record_reader reader(text, delimiter);
+      for (record row; most_rows-- > 0 && reader.next(row);) {
+        const auto& fields = row.fields;
+        if (first.empty()) first = fields;
+        if (fields.size() < 2 || fields.size() != first.size()) {
+          first.clear();
+          return;
+        }
+        is_plain = is_plain && is_name(fields[0]) && is_name(fields[1]) &&
+                   std::all_of(fields.begin() + 2, fields.end(), looks_numeric);
+        is_numeric = is_numeric && std::ranges::all_of(fields, looks_numeric);
+      }
+    } catch (const format_error&) {
+      first.clear();
     }
-  } catch (const format_error&) {
-    return {};
   }
-  return rows;
-}
+
+  [[nodiscard]] bool is_even() const { return !first.empty(); }
+
+  std::vector<std::string> first;  ///< Empty unless every row has as many fields, at least two.
+  bool is_plain = true;            ///< Two names with no comma or semicolon, and then numbers.
+  bool is_numeric = true;
+};
 
 char find_delimiter(std::string_view text) {
   // "1<tab>2 3" and "a b 1,5" split evenly at the tab or the comma too, but are meant by spaces.
-  const table by_spaces = sample(text, ' ');
-  const auto has_plain_columns = [](const record& row) {
-    const auto is_name = [](const std::string& f) { return f.find_first_of(",;") == f.npos; };
-    return is_name(row.fields[0]) && is_name(row.fields[1]) &&
-           std::all_of(row.fields.begin() + 2, row.fields.end(), looks_numeric);
-  };
-  const auto is_all_numbers = [](const record& row) {
-    return std::ranges::all_of(row.fields, looks_numeric);
-  };
+  const survey spaces(text, ' ');
   for (const char delimiter : {'\t', ';', ','}) {
-    const table rows = sample(text, delimiter);
-    if (rows.empty()) continue;
-    if (by_spaces.empty() || by_spaces[0].fields.size() <= rows[0].fields.size()) return delimiter;
-    const bool is_spaced = delimiter == '\t' ? std::ranges::all_of(by_spaces, is_all_numbers)
-                                             : std::ranges::all_of(by_spaces, has_plain_columns);
-    return is_spaced ? ' ' : delimiter;
+    const survey other(text, delimiter);
+    if (!other.is_even()) continue;
+    if (spaces.first.size() <= other.first.size()) return delimiter;
+    return (delimiter == '\t' ? spaces.is_numeric : spaces.is_plain) ? ' ' : delimiter;
   }
+  if (spaces.is_even() && spaces.is_plain) return ' ';
+
   // The file is uneven. If its first row has a delimiter, that gives the most useful error.
   for (const char delimiter : {';', ','}) {
-    const table first = sample(text, delimiter, 1);
-    if (!first.empty() && (by_spaces.empty() || !has_plain_columns(by_spaces[0]))) return delimiter;
+    if (survey(text, delimiter, 1).is_even()) return delimiter;
   }
-  return by_spaces.empty() && !sample(text, '\t', 1).empty() ? '\t' : ' ';
+  return !spaces.is_even() && survey(text, '\t', 1).is_even() ? '\t' : ' ';
 }
 
 /// In lower case, with only its letters: "From Node_ID" is "fromnodeid".
@@ -145,9 +147,8 @@ bool is_header(const record& first, record_reader rest, const std::string& weigh
 
 /// "# source target weight time", just above the rows, names their columns.
 std::vector<std::string> headings_in(std::string_view comment, const table_layout& layout) {
-  const table rows = sample(comment, layout.delimiter);
-  return !rows.empty() && rows[0].fields.size() == layout.columns ? rows[0].fields
-                                                                  : std::vector<std::string>();
+  const survey words(comment, layout.delimiter);
+  return words.first.size() == layout.columns ? words.first : std::vector<std::string>();
 }
 
 std::optional<std::size_t> chosen_weight(const table_layout& layout, const std::string& choice,
