@@ -49,3 +49,13 @@ TEST_CASE("a tall matrix transposes", "[large]") {
   CHECK(first_wrong(t.size(),
                     [&](index_t i) { return index_t(t[i]) == i % rows * 3 + i / rows; }) == -1);
 }
+
+TEST_CASE("a row too long for the cache is added in pieces", "[large]") {
+  using wide = cuda::std::complex<double>;
+  const index_t n = 262'147;
+  const auto row = da::eval(da::astype<wide>(da::arange<int>(n)));
+  const auto sums = (row + da::arange<double>(8).expand_dims(1)).copy_to_host();
+  CHECK(first_wrong(8 * n, [&](index_t i) {
+          return sums[i] == wide(double(i % n) + double(index_t{i / n}));
+        }) == -1);
+}

@@ -1,7 +1,7 @@
 // Simplifies the index space of an elementwise operation before a kernel walks it.
 #pragma once
 
-#include <devarray/runtime/config.cuh>
+#include <devarray/array/map_tuning.cuh>
 
 #include <algorithm>
 #include <array>
@@ -94,7 +94,7 @@ struct map_plan {
   }
 
   /// Calls `run` on pieces whose sizes and offsets fit 31 bits, which halves a kernel's index
-  /// arithmetic. Only arrays of over 2^31 elements have more than one piece.
+  /// arithmetic, and within which a repeated input stays in the cache. Most plans are one piece.
   template <class Run>
   void for_each_piece(const Run& run) const {
     const std::size_t axis = axis_to_split();
@@ -128,6 +128,25 @@ struct map_plan {
       if (total >= limit) return longest;
     }
     // The output's elements are distinct, so its reach bounds the size as well.
+    return axis_past_the_cache();
+  }
+
+  /// The axis along which a broadcast input grows too large to be found in the cache when it is
+  /// repeated, or `rank` if none does.
+  [[nodiscard]] std::size_t axis_past_the_cache() const {
+    for (const map_operand& operand : operands) {
+      index_t bytes = operand.element_size;
+      std::size_t outermost = 0;
+      for (std::size_t axis = 0; axis < rank; ++axis) {
+        if (operand.strides[axis] != 0) {
+          bytes *= extents[axis];
+          if (extents[axis] > 1) outermost = axis;
+        } else if (extents[axis] >= map_tuning::least_repeats && bytes > map_tuning::cached_bytes &&
+                   bytes > operand.element_size) {
+          return outermost;
+        }
+      }
+    }
     return rank;
   }
 

@@ -20,6 +20,13 @@ template <int Width, class... Inputs>
 inline constexpr int unroll = static_cast<int>(std::clamp<std::size_t>(
     bytes_in_flight / (sizeof...(Inputs) == 0 ? 16 : Width * (sizeof(Inputs) + ... + 0)), 1, 8));
 
+/// On an H100, adding a row of 4 MiB to each row of a matrix reaches 0.95 of the copy's bandwidth.
+/// A row of 16 MiB is read from memory every time and reaches 0.69, so it is taken in pieces...
+inline constexpr index_t cached_bytes = index_t{4} << 20;
+
+/// ...if it is repeated often enough that each piece is worth a launch.
+inline constexpr index_t least_repeats = 8;
+
 /// Transposing 16384 x 16384 floats on an H100, tiles of 64 x 64 reach 0.98 of the copy's bandwidth
 /// with 512 threads and 0.97 with 256, and tiles of 32 x 32 reach 0.95.
 inline constexpr int tile_thread_bits = 9;
