@@ -27,3 +27,9 @@ if(DEVARRAY_SIMULATOR)
     FIND_PACKAGE_ARGS 1.71 CONFIG COMPONENTS context)
   FetchContent_MakeAvailable(Boost)
 endif()
+
+# Optional: the Python example, and the tests that run the programs.
+if(NOT Python3_EXECUTABLE)
+  find_program(Python3_EXECUTABLE python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin)
+endif()
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)

@@ -1,6 +1,5 @@
 # How the project's own programs are built. A consumer sees none of this.
 option(DEVARRAY_WERROR "Treat warnings as errors" OFF)
-option(DEVARRAY_MERGE "Compile the tests as a few large files, which suits few cores" OFF)
 
 if(NOT DEVARRAY_SIMULATOR)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -19,6 +18,7 @@ if(NOT DEVARRAY_SIMULATOR)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/merge.cmake)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -40,19 +40,4 @@ function(devarray_configure target)
       $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-Wno-restrict,-Wno-restrict>)
   endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${DEVARRAY_WERROR})
-endfunction()
-
-# With DEVARRAY_MERGE, gives the target its .cu sources as one file, so that the headers are parsed
-# and instantiated once. CMake's own unity builds take CUDA only from 3.31.
-function(devarray_add_mergeable_sources target)
-  if(NOT DEVARRAY_MERGE)
-    target_sources(${target} PRIVATE ${ARGN})
-    return()
-  endif()
-  list(TRANSFORM ARGN REPLACE ".+" "#include \"${CMAKE_CURRENT_SOURCE_DIR}/\\0\"\n" OUTPUT_VARIABLE lines)
-  list(JOIN lines "" text)
-  cmake_path(GET ARGV1 STEM first)
-  set(merged ${CMAKE_CURRENT_BINARY_DIR}/${target}_from_${first}.cu)
-  file(CONFIGURE OUTPUT ${merged} CONTENT "${text}" @ONLY)
-  target_sources(${target} PRIVATE ${merged})
 endfunction()

@@ -1,8 +1,8 @@
 add_executable(quickstart quickstart.cu)
 devarray_configure(quickstart)
 
-add_executable(pipeline recipes/pipeline.cu)
-devarray_configure(pipeline)
+add_subdirectory(recipes)
+add_subdirectory(python)
 
 # CLI11, libpng and the CPU references stay in .cpp files, which compile once and without nvcc.
 add_library(example_common STATIC common/command_line.cpp common/image.cpp

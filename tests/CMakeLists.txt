@@ -18,8 +18,9 @@ function(add_suite name)
 endfunction()
 
 add_suite(tests graph_input.cpp plain.cpp)
-devarray_add_mergeable_sources(tests array.cu graph.cu kernel.cu launch.cu maths.cu memory.cu npy.cu
-                                     runtime.cu slicing.cu stream.cu transpose.cu ufunc.cu)
+devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launch.cu maths.cu mdspan.cu
+                                     memory.cu npy.cu runtime.cu slicing.cu stream.cu transpose.cu
+                                     ufunc.cu)
 devarray_add_mergeable_sources(tests algorithms.cu floyd_warshall.cu heat.cu histogram.cu large.cu
                                      matmul.cu random.cu reduce.cu thrust.cu)
 target_link_libraries(tests PRIVATE graph_tool)
@@ -50,7 +51,6 @@ set_tests_properties(program/kernel_fault PROPERTIES DISABLED ${DEVARRAY_SIMULAT
 
 add_program_test(nvtx)
 add_subdirectory(linking)
-add_test(NAME recipes/pipeline COMMAND pipeline)
 
 if(DEVARRAY_SIMULATOR)
   add_program_test(race)
@@ -65,12 +65,38 @@ if(DEVARRAY_SIMULATOR)
   endforeach()
 endif()
 
-find_program(python NAMES python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin NO_CACHE)
+file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/recipes/*.cu)
+foreach(recipe IN LISTS recipes)
+  cmake_path(GET recipe STEM name)
+  add_test(NAME recipes/${name} COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+endforeach()
+if(NOT DEVARRAY_SIMULATOR)
+  add_test(NAME recipes/no_gpu COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/device_info)
+  set_tests_properties(recipes/no_gpu PROPERTIES LABELS build
+    ENVIRONMENT CUDA_VISIBLE_DEVICES=-1 PASS_REGULAR_EXPRESSION "runtime: 1[0-9.]+\nno GPU: ")
+endif()
+
+set(python ${Python3_EXECUTABLE})
 foreach(group Add Sqrt Graphs Heat HeatMpi Matmul CommandLine)
   add_test(NAME examples/${group} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/programs.py
                                           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${group})
   set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>)
 endforeach()
 set_tests_properties(examples/HeatMpi PROPERTIES ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
+
+add_test(NAME examples/python COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/python.py
+  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} $<IF:$<BOOL:${DEVARRAY_SIMULATOR}>,simulator,gpu>)
+set_tests_properties(examples/python PROPERTIES
+  SKIP_RETURN_CODE 77 DISABLED $<NOT:$<TARGET_EXISTS:_blur>>)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=address")
+  # Python isn't built with the sanitizer, which must load first and find the C++ runtime.
+  foreach(library libasan.so libstdc++.so)
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library}
+                    OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    string(APPEND preload ${path} :)
+  endforeach()
+  set_tests_properties(examples/python PROPERTIES
+    ENVIRONMENT "LD_PRELOAD=${preload};ASAN_OPTIONS=detect_leaks=0")
+endif()
 
 include(build_tests.cmake)

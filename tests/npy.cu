@@ -56,9 +56,9 @@ TEST_CASE("every version, byte order and axis order reads as in NumPy") {
   CHECK_ERROR(index_error, "steps of 1, not 2",
               da::load_npy<std::uint8_t, 2>(rows, range(0, 3, 2)));
 
-  using complex = cuda::std::complex<float>;
-  CHECK(da::load_npy<complex, 0>(tmp.holding(npy(dict("'>c8'", "()"), "\x3f\x80\0\0\x40\0\0\0"s)))
-            .item() == complex(1, 2));
+  using complex64 = cuda::std::complex<float>;
+  CHECK(da::load_npy<complex64, 0>(tmp.holding(npy(dict("'>c8'", "()"), "\x3f\x80\0\0\x40\0\0\0"s)))
+            .item() == complex64(1, 2));
   CHECK(da::load_npy<double, 2>(tmp.holding(npy(dict("'<f8'", "(0, 3)")))).shape() ==
         da::shape(0, 3));
   CHECK(da::load_npy<bool>(

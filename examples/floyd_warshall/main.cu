@@ -125,8 +125,8 @@ void run(const options& given) {
   if (!given.output.empty()) check_output(given);
   const graph source = load(given);
   log << source.format << ": " << source.nodes << " nodes, " << source.edges.size() << " edges, "
-      << (source.undirected ? "undirected" : "directed") << ", weights: " << source.weights
-      << std::endl;
+      << (source.undirected ? "undirected" : "directed") << ", weights: " << source.weights << '\n'
+      << std::flush;
   require_room(source.nodes, given.dtype);
   std::vector<node> ends;
   ends.reserve(given.path.size());

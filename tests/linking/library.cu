@@ -1,7 +1,9 @@
 // Built twice, as two shared libraries with every public header. ADD_TWO names the function.
 #include <devarray/algorithms.cuh>
 #include <devarray/devarray.cuh>
+#include <devarray/dlpack.cuh>
 #include <devarray/linalg.cuh>
+#include <devarray/mdspan.cuh>
 #include <devarray/npy.cuh>
 #include <devarray/random.cuh>
 #include <devarray/thrust.cuh>

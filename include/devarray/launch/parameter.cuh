@@ -79,13 +79,13 @@ struct array_parameter<Mdspan>
   using index_type = typename Mdspan::index_type;
   using mapping_type = typename Mdspan::mapping_type;
 
-  template <int N>
+  template <std::derived_from<error> Error = launch_error, int N>
   static Mdspan make(typename Mdspan::element_type* data, const layout<N>& elements,
                      const call_site& where) {
     const auto refuse = [&] {
-      throw launch_error(concat("the kernel's mdspan can't describe an array of shape ",
-                                elements.extents, " and strides ", elements.strides),
-                         where);
+      throw Error(concat("this kind of mdspan can't describe an array of shape ", elements.extents,
+                         " and strides ", elements.strides),
+                  where);
     };
     const byte_span bytes = elements.span(data);
     if (!std::in_range<index_type>((bytes.end - bytes.begin) / sizeof(*data))) refuse();

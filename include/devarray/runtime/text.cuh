@@ -57,7 +57,10 @@ inline std::string bytes_text(std::size_t bytes) {
   if (bytes < 1024) return concat(bytes, " bytes");
   const char* prefix = "KMGTPE";
   double amount = static_cast<double>(bytes) / 1024;
-  for (; amount >= 1024; amount /= 1024) ++prefix;
+  while (amount >= 1024) {
+    amount /= 1024;
+    ++prefix;
+  }
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%.2f %ciB", amount, *prefix);
   return text.data();

@@ -62,6 +62,16 @@ inline const char* cudaGetErrorString(cudaError_t code) {
 
 // Devices
 
+inline cudaError_t cudaDriverGetVersion(int* version) {
+  *version = 0;  // As on a machine with no driver.
+  return cudaSuccess;
+}
+
+inline cudaError_t cudaRuntimeGetVersion(int* version) {
+  *version = CUDART_VERSION;
+  return cudaSuccess;
+}
+
 inline cudaError_t cudaGetDeviceCount(int* count) {
   *count = devarray::simulator::device_count;
   return cudaSuccess;

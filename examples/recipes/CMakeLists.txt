@@ -1,0 +1,2 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+devarray_add_mergeable_programs(recipes ${sources})
