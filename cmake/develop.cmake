@@ -38,6 +38,8 @@ function(devarray_configure target)
     # g++ 12 sees overlapping copies in ordinary std::string concatenation.
     target_compile_options(${target} PRIVATE
       $<IF:$<COMPILE_LANGUAGE:CUDA>,-Xcompiler=-Wno-restrict,-Wno-restrict>)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-c2y-extensions>)  # Catch2's.
   endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${DEVARRAY_WERROR})
 endfunction()

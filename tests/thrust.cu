@@ -2,7 +2,6 @@
 
 #include <devarray/thrust.cuh>
 
-#include <thrust/host_vector.h>
 #include <thrust/reduce.h>
 #include <thrust/reverse.h>
 
@@ -29,8 +28,7 @@ TEST_CASE("Thrust works on arrays, in the order of their streams") {
 TEST_CASE("a device_vector is wrapped with no copy") {
   thrust::device_vector<int> vector(std::vector{1, 2, 3});
   da::wrap(vector) += 1;
-  // Not vector[2]: Thrust's reference binds a null pointer, which UBSan reports.
-  CHECK(thrust::host_vector<int>(vector)[2] == 4);
+  CHECK(vector[2] == 4);
   const auto read_only = da::wrap(std::as_const(vector));
   CHECK(read_only.data() == thrust::raw_pointer_cast(vector.data()));
 

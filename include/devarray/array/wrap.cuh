@@ -45,7 +45,8 @@ device_array<T, N> adopt(T* pointer, const shape<N>& extents, const indices<N>& 
 /// caller's. Throws for a host pointer, and then doesn't call the deleter.
 template <class T, detail::shape_like S, std::invocable<T*> Deleter = detail::no_deleter>
 [[nodiscard]] auto wrap(T* pointer, const S& extents,
-                        const indices<detail::rank_of_shape<S>>& strides, Deleter deleter = {},
+                        const std::type_identity_t<indices<detail::rank_of_shape<S>>>& strides,
+                        Deleter deleter = {},
                         const detail::call_site& where = detail::call_site::current()) {
   return detail::adopt(pointer, detail::to_shape(extents), strides, std::move(deleter), where);
 }

@@ -89,8 +89,9 @@ template <detail::shape_like S>
 
 /// With a block of the given shape, in array order too.
 template <detail::shape_like S>
-[[nodiscard]] fitted_config cover(const S& extents, const shape<detail::rank_of_shape<S>>& block,
-                                  const detail::call_site& where = detail::call_site::current()) {
+[[nodiscard]] fitted_config cover(
+    const S& extents, const std::type_identity_t<shape<detail::rank_of_shape<S>>>& block,
+    const detail::call_site& where = detail::call_site::current()) {
   auto wanted = cover(extents, where).wanted();
   wanted.has_block = true;
   wanted.config.block = detail::to_dims(block);

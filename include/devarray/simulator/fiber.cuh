@@ -15,6 +15,8 @@ extern "C" {
 [[gnu::weak]] void __sanitizer_start_switch_fiber(void**, const void*, std::size_t);
 [[gnu::weak]] void __sanitizer_finish_switch_fiber(void*, const void**, std::size_t*);
 [[gnu::weak]] void __asan_unpoison_memory_region(const volatile void*, std::size_t);
+[[gnu::weak]] void* __asan_get_current_fake_stack();
+[[gnu::weak]] void* __asan_addr_is_in_fake_stack(void*, void*, void**, void**);
 }
 
 namespace devarray::simulator {
@@ -54,7 +56,13 @@ class fiber {
   /// Called on the fiber: returns to whoever resumed it.
   void suspend() { switch_to(caller_, callers_, &callers_); }
 
+  /// Called on the fiber. AddressSanitizer may keep its variables on a second stack.
   [[nodiscard]] bool on_stack(const void* address) const {
+    if (__asan_get_current_fake_stack != nullptr &&
+        __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), const_cast<void*>(address),
+                                     nullptr, nullptr) != nullptr) {
+      return true;
+    }
     return std::less_equal<>()(own_.bottom, address) && std::less<>()(address, memory_.sp);
   }
 
