@@ -28,8 +28,13 @@ if(DEVARRAY_SIMULATOR)
   FetchContent_MakeAvailable(Boost)
 endif()
 
-# Optional: the Python example, and the tests that run the programs.
+# Optional: the Python example, and the tests that run the programs. On a GPU the user's own Python
+# comes first if it has NumPy, since PyTorch and CuPy would be there.
 if(NOT Python3_EXECUTABLE)
+  execute_process(COMMAND python3 -c "import numpy" RESULT_VARIABLE lacks_numpy ERROR_QUIET)
+  if(NOT DEVARRAY_SIMULATOR AND NOT lacks_numpy)
+    find_program(Python3_EXECUTABLE python3)
+  endif()
   find_program(Python3_EXECUTABLE python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin)
 endif()
 find_package(Python3 3.9 QUIET COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)

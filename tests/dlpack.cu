@@ -5,6 +5,8 @@
 #include <cuda_fp16.h>
 #include <cuda/std/complex>
 
+#include <future>
+
 #include "stream_support.cuh"
 
 namespace {
@@ -98,6 +100,29 @@ TEST_CASE("a foreign tensor is given back once, after the work on it") {
   row = {};
   CHECK(other.deletions == 1);
   CHECK(other.memory.to_vector() == std::vector{0, 1, 2, 6, 8, 10});
+}
+
+TEST_CASE("a negative stride that was divided as an unsigned number is restored") {
+  producer other;
+  const std::array<index_t, 2> strides{3, (index_t{1} << 62) - 1};
+  other.record.contents.strides = strides.data();
+  other.record.contents.byte_offset = 2 * sizeof(int);
+  const auto a = da::from_dlpack<int, 2>(other.tensor());
+  CHECK(a.strides() == da::indices(3, -1));
+  CHECK(a.to_vector() == std::vector{2, 1, 0, 5, 4, 3});
+}
+
+TEST_CASE("another thread can use the device while a tensor's deleter waits") {
+  static std::future<void> wait;
+  static bool ended_in_time = false;
+  producer other;
+  other.record.deleter = [](DLManagedTensorVersioned* /*self*/) {
+    wait = std::async(std::launch::async, [] { da::synchronize(); });
+    ended_in_time = wait.wait_for(std::chrono::minutes(1)) == std::future_status::ready;
+  };
+  static_cast<void>(da::from_dlpack<int, 2>(other.tensor()));
+  wait.get();
+  CHECK(ended_in_time);
 }
 
 TEST_CASE("other streams wait for what a tensor's producer queued") {

@@ -3,6 +3,7 @@
 usage: python.py FOLDER_OF_THE_EXTENSION gpu|simulator
 """
 
+import ctypes
 import gc
 import sys
 import unittest
@@ -16,6 +17,7 @@ sys.path[:0] = [sys.argv.pop(1), str(Path(__file__).parent.parent / "examples" /
 ON_GPU = sys.argv.pop(1) == "gpu"
 WANTED = ["torch", "cupy"] if ON_GPU else ["numpy", "torch"]
 LIBRARIES = [import_module(name) for name in WANTED if find_spec(name)]
+LIBRARIES = [library for library in LIBRARIES if not ON_GPU or library.cuda.is_available()]
 if not LIBRARIES or not find_spec("numpy"):
     print(f"skipped: this Python needs NumPy, and {' or '.join(WANTED)}")
     sys.exit(77)
@@ -99,7 +101,7 @@ class Blur(unittest.TestCase):
     @unittest.skipUnless(ON_GPU, "the simulator's tensors have no streams")
     def test_the_callers_stream(self) -> None:
         image = random_image(17, 19)
-        for library in LIBRARIES:
+        for library in 2 * LIBRARIES:  # The first time, loading kernels lets the backlog drain.
             if library.__name__ == "torch":
                 scope = library.cuda.stream(library.cuda.Stream())
             else:
@@ -111,6 +113,13 @@ class Blur(unittest.TestCase):
                     busy += 1
                 tensor += busy[0]
                 assert_blurred(blur(tensor) * 1, image + np.float32(100))
+
+    @unittest.skipIf(ON_GPU, "it is about the simulator")
+    def test_a_real_runtime_cannot_replace_the_simulator(self) -> None:
+        module = ctypes.CDLL(extension.__file__)
+        self.assertTrue(hasattr(module, "PyInit__blur"))
+        for name in ["cudaGetDevice", "cudaFreeAsync", "cudaStreamSynchronize"]:
+            self.assertFalse(hasattr(module, name), name)
 
     def test_refusals(self) -> None:
         for library in LIBRARIES:

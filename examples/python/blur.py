@@ -3,6 +3,8 @@
 Built for the simulator, it takes a NumPy array or a PyTorch tensor on the CPU.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -44,20 +46,25 @@ def library_of(image: Tensor) -> ModuleType:
     raise TypeError(f"blur takes a tensor of PyTorch, CuPy or NumPy, not {type(image).__name__}")
 
 
-def current_stream(library: ModuleType, device: int) -> int:
+@contextmanager
+def stream_on(library: ModuleType, device: int) -> Iterator[int]:
+    """Selects the device, as an export needs, and gives the caller's stream on it."""
     if library.__name__ == "torch":
-        return library.cuda.current_stream(device).cuda_stream or DEFAULT_STREAM
-    return library.cuda.get_current_stream(device).ptr or DEFAULT_STREAM
+        with library.cuda.device(device):
+            yield library.cuda.current_stream().cuda_stream or DEFAULT_STREAM
+    else:
+        with library.cuda.Device(device):
+            yield library.cuda.get_current_stream().ptr or DEFAULT_STREAM
 
 
 def blur(image: AnyTensor) -> AnyTensor:
     """The 3 x 3 mean of a float32 matrix of any strides, as a tensor of the same library."""
     library = library_of(image)
     place, device = image.__dlpack_device__()
-    stream = None if place in HOST_MEMORY else current_stream(library, device)
-    try:
-        capsule = image.__dlpack__(stream=stream, max_version=(1, 0))
-    except TypeError:  # The library is older than DLPack 1.0.
-        capsule = image.__dlpack__(stream=stream)
-    blurred = _blur.blur(capsule, device, stream or DEFAULT_STREAM)
-    return cast(AnyTensor, library.from_dlpack(Result(blurred, (place, device))))
+    with nullcontext() if place in HOST_MEMORY else stream_on(library, device) as stream:
+        try:
+            capsule = image.__dlpack__(stream=stream, max_version=(1, 0))
+        except TypeError:  # The library is older than DLPack 1.0.
+            capsule = image.__dlpack__(stream=stream)
+        blurred = _blur.blur(capsule, device, stream or DEFAULT_STREAM)
+        return cast(AnyTensor, library.from_dlpack(Result(blurred, (place, device))))

@@ -47,12 +47,9 @@ template <class T, int N = 1, detail::dlpack::managed_tensor Managed>
                                 ? nullptr
                                 : dlpack::checked_address<value_type>(given.contents, where);
 
-  const auto give_back = [tensor, deleter = given.deleter](value_type* /*first*/) {
-    if (deleter != nullptr) deleter(tensor);
-  };
-  using owner = detail::adopted_storage<value_type, decltype(give_back)>;
-  auto array = detail::access::make<T, N>(
-      {detail::make_storage<owner>(detail::current_context(where), first, give_back), elements});
+  auto array = detail::access::make<T, N>({detail::make_storage<dlpack::borrowed<Managed>>(
+                                               detail::current_context(where), first, tensor),
+                                           elements});
   // The producer's work is a write, which other streams must wait for.
   detail::access::of(array).lend(detail::access_mode::write);
   return array;

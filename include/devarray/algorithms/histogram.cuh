@@ -4,6 +4,7 @@
 #pragma once
 
 #include <devarray/algorithms/operands.cuh>
+#include <devarray/algorithms/search.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <devarray/algorithms/indexing.cuh>
+#include <devarray/algorithms/search.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {

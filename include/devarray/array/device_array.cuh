@@ -100,14 +100,15 @@ class device_array {
   }
 
   device_array& operator=(const device_array& other) &
-      requires(!writable) {
-        *this = device_array(other);
-        return *this;
-      }
+    requires(!writable)
+  {
+    *this = device_array(other);
+    return *this;
+  }
 
-      template <class Source>
-        requires(!detail::array<Source> && !std::convertible_to<Source, device_array>)
-      device_array& operator=(Source&& /*source*/) = delete;  // To write elements: a.assign(source)
+  template <class Source>
+    requires(!detail::array<Source> && !std::convertible_to<Source, device_array>)
+  device_array& operator=(Source&& /*source*/) = delete;  // To write elements: a.assign(source)
 
   // Shape and address
 

@@ -87,7 +87,7 @@ template <number T, int N>
 std::string array_text(const handle<T, N>& array) {
   if (array.size() == 0) return "[]";
   std::vector<printed_axis> axes(N);
-  for (int axis = 0; printed_axis & printed : axes) {
+  for (int axis = 0; printed_axis& printed : axes) {
     const index_t extent = array.layout.extents[axis++];
     printed.elided = array.size() > print_threshold && extent > 2 * edge_items;
     printed.shown = printed.elided ? 2 * edge_items : extent;

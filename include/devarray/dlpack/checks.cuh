@@ -52,7 +52,9 @@ layout<N> checked_layout(const tensor& given, const call_site& where) {
 
   auto elements = layout<N>::contiguous(extents);
   for (int axis = 0; axis < N && given.strides != nullptr; ++axis) {
-    elements.strides[axis] = given.strides[axis];
+    // Through bytes: CuPy divides a negative stride as an unsigned number, giving 2^62 - 1 for -1.
+    const auto bytes = static_cast<index_t>(std::uint64_t(given.strides[axis]) * sizeof(T));
+    elements.strides[axis] = bytes / index_t{sizeof(T)};
   }
   return elements;
 }

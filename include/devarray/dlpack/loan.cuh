@@ -1,10 +1,27 @@
-// An array while another library has it.
+// Memory on loan to, and from, another library.
 #pragma once
 
 #include <devarray/array/handle.cuh>
 #include <devarray/dlpack/records.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail::dlpack {
+
+/// A foreign tensor, given back once the work on it is done. Unlike `adopted_storage`, it holds no
+/// lock in the deleter, which may take Python's.
+template <managed_tensor Managed>
+class borrowed final : public storage {
+ public:
+  borrowed(device_context& context, void* first, Managed* tensor)
+      : storage(context, first), tensor_(tensor) {}
+
+  ~borrowed() override {
+    release([&] { uses().wait_on_host(footprint::everything()); });
+    if (const auto deleter = read<record<Managed>>(tensor_).deleter) deleter(tensor_);
+  }
+
+ private:
+  Managed* tensor_;
+};
 
 /// Keeps an array's memory until the consumer's work on it is done. The consumer may let go with
 /// that work still queued, on the stream that was current here, which may be destroyed by then.

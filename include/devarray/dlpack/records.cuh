@@ -62,7 +62,7 @@ inline constexpr data_type type_of{std::same_as<T, bool>            ? number_kin
 
 struct tensor {
   void* data;
-  device_kind place;
+  device_kind place = device_kind::cuda;
   std::int32_t device;
   std::int32_t rank;
   data_type type;

@@ -72,6 +72,9 @@ class indices {
   index_t values_[N > 0 ? N : 1] = {};
 };
 
+template <detail::integer... Ints>
+indices(Ints...) -> indices<sizeof...(Ints)>;
+
 /// The extents of `N` axes. It prints as `(3, 4)`.
 template <int N>
 class shape : public indices<N> {

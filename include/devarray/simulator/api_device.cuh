@@ -7,6 +7,9 @@
 
 #include <cstdio>
 
+// Hidden, so that a real runtime in the process, such as PyTorch's, doesn't take their place.
+#pragma GCC visibility push(hidden)
+
 namespace devarray::simulator {
 
 /// A Hopper card's limits, on a small chip.
@@ -118,3 +121,5 @@ inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, co
 }
 
 }  // extern "C"
+
+#pragma GCC visibility pop

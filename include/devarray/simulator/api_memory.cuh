@@ -3,6 +3,8 @@
 
 #include <devarray/simulator/api_stream.cuh>
 
+#pragma GCC visibility push(hidden)
+
 extern "C" {
 
 inline cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
@@ -112,3 +114,5 @@ inline cudaError_t cudaMemset(void* to, int value, std::size_t bytes) {
 }
 
 }  // extern "C"
+
+#pragma GCC visibility pop

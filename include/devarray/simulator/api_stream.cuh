@@ -3,6 +3,8 @@
 
 #include <devarray/simulator/machine.cuh>
 
+#pragma GCC visibility push(hidden)
+
 extern "C" {
 
 inline cudaError_t cudaDeviceSynchronize() {
@@ -146,3 +148,5 @@ inline cudaError_t cudaGraphExecDestroy(cudaGraphExec_t executable) {
 }
 
 }  // extern "C"
+
+#pragma GCC visibility pop

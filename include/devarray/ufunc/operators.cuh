@@ -116,12 +116,14 @@ using bitwise_t = std::conditional_t<std::same_as<common_t<A, B>, bool>, bool, a
   DEVARRAY_DEFINE_OPERATOR(op, functor, number, common_t, \
                            operand<T>(a) != compute_t<T>() op operand<T>(b) != compute_t<T>())
 
+// clang-format off
 #define DEVARRAY_COMPOUND(op)                               \
   template <detail::array A, class B>                       \
     requires detail::operands<A, B>                         \
   void operator op##=(A&& a, B&& b) {                       \
     a.assign(a op std::forward<B>(b), detail::call_site()); \
   }
+// clang-format on
 
 DEVARRAY_UNARY_OPERATOR(-, negate_fn)
 DEVARRAY_UNARY_OPERATOR(+, promote_fn)
