@@ -14,7 +14,8 @@ apt_install() {
   fi
   say "installing with apt: $*"
   "${as_root[@]}" apt-get update -qq &&
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+      --no-install-recommends "$@"
 }
 
 conda_install() {
@@ -55,16 +56,21 @@ install_mpi() {
   command -v mpicxx >/dev/null || apt_install libopenmpi-dev openmpi-bin || die "could not install MPI"
 }
 
+install_clang() {
+  [[ -f $(clang++-22 -print-file-name="libclang_rt.asan-$(uname -m).a" 2>/dev/null) ]] ||
+    apt_install clang-22 libclang-rt-22-dev || die "could not install clang 22"
+}
+
 install_lint_tools() {
   local tool missing=()
-  for tool in clang-format-19 clang-tidy-19 shellcheck; do
+  for tool in clang-format-22 clang-tidy-22 shellcheck; do
     command -v "$tool" >/dev/null || missing+=("$tool")
   done
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}" || die "lint needs ${missing[*]}"
   install_python_tools
 }
 
-# pip_install PACKAGE...: into .deps/python, which the tests prefer to the system's Python.
+# pip_install PACKAGE...: into .deps/python, where the tests look for it.
 pip_install() {
   say "installing with pip into .deps/python: $*"
   [[ -x $root/.deps/python/bin/pip ]] || python3 -m venv "$root/.deps/python" ||

@@ -96,6 +96,7 @@ TEST_CASE("a run gives the same values in any batches, replayed or not") {
 
 TEST_CASE("a run settles at the first step within the tolerance, after few waits") {
   struct counting_solver : examples::heat_solver<double> {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the caller is a template.
     double measured_step() { return ++waits, heat_solver::measured_step(); }
     int waits = 0;
   };
