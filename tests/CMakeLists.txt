@@ -3,6 +3,7 @@ if(catch2_SOURCE_DIR)
   list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
 endif()
 include(Catch)
+include(docs.cmake)
 
 # Up to Catch2 3.6 a skip and four failures both exit with 4, so a skip is told by its text.
 # Loading a kernel lazily waits for the device, which would hide a missing wait.
@@ -12,7 +13,7 @@ set(properties SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:"
 function(add_suite name)
   add_executable(${name} ${ARGN})
   devarray_configure(${name})
-  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
 endfunction()
@@ -21,11 +22,14 @@ add_suite(tests graph_input.cpp plain.cpp)
 devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launch.cu maths.cu mdspan.cu
                                      memory.cu npy.cu runtime.cu slicing.cu stream.cu transpose.cu
                                      ufunc.cu)
-devarray_add_mergeable_sources(tests algorithms.cu floyd_warshall.cu heat.cu histogram.cu large.cu
-                                     matmul.cu random.cu reduce.cu thrust.cu)
+devarray_add_mergeable_sources(tests algorithms.cu docs.cu floyd_warshall.cu heat.cu histogram.cu
+                                     large.cu matmul.cu random.cu reduce.cu thrust.cu)
 target_link_libraries(tests PRIVATE graph_tool)
 catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)
+  # The sim-asan preset turns this option off, as it triples the time of a test with many fibers.
+  add_test(NAME checked/second_stack COMMAND ${CMAKE_COMMAND} -E env
+    ASAN_OPTIONS=detect_stack_use_after_return=1 $<TARGET_FILE:tests> "a shared_array without*")
   target_sources(tests PRIVATE checked_twin.cu)
   devarray_add_mergeable_sources(tests checked.cu linalg.cu simulator.cu)
 else()
@@ -83,6 +87,9 @@ foreach(group Add Sqrt Graphs Heat HeatMpi Matmul CommandLine)
   set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>)
 endforeach()
 set_tests_properties(examples/HeatMpi PROPERTIES ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
+add_test(NAME benchmarks/peers COMMAND ${python} ${PROJECT_SOURCE_DIR}/benchmarks/peers/compare.py --host)
+set_tests_properties(benchmarks/peers PROPERTIES
+  SKIP_REGULAR_EXPRESSION "No module named 'numpy'" DISABLED $<NOT:$<BOOL:${python}>>)
 
 add_test(NAME examples/python COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/python.py
   ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} $<IF:$<BOOL:${DEVARRAY_SIMULATOR}>,simulator,gpu>)
@@ -90,7 +97,11 @@ set_tests_properties(examples/python PROPERTIES
   SKIP_RETURN_CODE 77 DISABLED $<NOT:$<TARGET_EXISTS:_blur>>)
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=address")
   # Python isn't built with the sanitizer, which must load first and find the C++ runtime.
-  foreach(library libasan.so libstdc++.so)
+  set(runtime libasan.so)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(runtime libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so)
+  endif()
+  foreach(library ${runtime} libstdc++.so)
     execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=${library}
                     OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
     string(APPEND preload ${path} :)

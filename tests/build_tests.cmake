@@ -26,6 +26,10 @@ foreach(header IN LISTS headers)
   add_build_test(header/${stem} ${compile} alone/${stem}.cu)
 endforeach()
 
+# The README's program is the quickstart.
+add_build_test(docs/readme ${CMAKE_COMMAND} -E compare_files
+  ${CMAKE_CURRENT_BINARY_DIR}/docs/README_1.inc ${PROJECT_SOURCE_DIR}/examples/quickstart.cu)
+
 # Misuse fails with the message meant for it.
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
@@ -54,24 +58,34 @@ if(NOT DEVARRAY_SIMULATOR)
     -DCHECKED_PTX=$<TARGET_OBJECTS:codegen_checked> -P ${CMAKE_CURRENT_SOURCE_DIR}/codegen.cmake)
 endif()
 
-# Another project can use the library, installed or from its sources.
-set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
-add_build_test(consumer/install ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
-set_tests_properties(consumer/install PROPERTIES FIXTURES_SETUP installed)
-
+# Another project builds the quickstart, from the package and from a git URL, and runs it if it can.
+find_package(Git QUIET)
+set(origins ${CMAKE_CURRENT_BINARY_DIR}/origins)
+set(from_package -DCMAKE_PREFIX_PATH=${origins}/package/devarray-${PROJECT_VERSION})
+set(from_git -DDEVARRAY_URL=file://${origins}/git)
 if(DEVARRAY_SIMULATOR)
   set(back_end -DSIMULATE=ON -DBoost_DIR=${Boost_DIR} --test-command app)
+elseif(CMAKE_CUDA_ARCHITECTURES STREQUAL native)
+  set(back_end -DCMAKE_CUDA_ARCHITECTURES=native --test-command app)
 else()
-  set(back_end -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER} -DCMAKE_CUDA_ARCHITECTURES=75)
+  list(APPEND from_package -DCMAKE_CUDA_ARCHITECTURES=80)
+  list(APPEND from_git -DCMAKE_CUDA_ARCHITECTURES=120)
 endif()
-set(from_package -DCMAKE_PREFIX_PATH=${prefix})
-set(from_source -DDEVARRAY_SOURCE=${PROJECT_SOURCE_DIR})
-foreach(origin package source)
+foreach(origin package git)
+  add_build_test(consumer/publish_${origin} ${CMAKE_COMMAND} -DORIGIN=${origin} -DGIT=${GIT_EXECUTABLE}
+    -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR} -DINTO=${origins}/${origin}
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/publish.cmake)
   add_build_test(consumer/${origin} ${CMAKE_CTEST_COMMAND}
-    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer consumer_${origin}
-    --build-generator ${CMAKE_GENERATOR} --build-options ${from_${origin}} ${back_end})
+    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer ${origins}/${origin}/build
+    --build-generator ${CMAKE_GENERATOR} --build-options --no-warn-unused-cli
+    -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}
+    ${from_${origin}} ${back_end})
+  set_tests_properties(consumer/publish_${origin} PROPERTIES FIXTURES_SETUP ${origin})
+  set_tests_properties(consumer/${origin} PROPERTIES FIXTURES_REQUIRED ${origin})
 endforeach()
-set_tests_properties(consumer/package PROPERTIES FIXTURES_REQUIRED installed)
+if(NOT GIT_FOUND)
+  set_tests_properties(consumer/publish_git consumer/git PROPERTIES DISABLED ON)
+endif()
 if(boost_SOURCE_DIR)  # A downloaded Boost isn't a package that the consumer could find.
-  set_tests_properties(consumer/package consumer/source PROPERTIES DISABLED ON)
+  set_tests_properties(consumer/package consumer/git PROPERTIES DISABLED ON)
 endif()

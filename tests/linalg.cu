@@ -67,3 +67,10 @@ TEST_CASE("a product is ordered across streams, and replays from a graph") {
   square.launch(reader);
   CHECK(a.to_vector() == std::vector<float>(64, 512));
 }
+
+TEST_CASE("the manual's matrix product") {
+  const auto a = da::arange<float>(6).reshape({2, 3});
+  const auto b = da::ones<float>({1, 3});
+#include "docs/linalg_1.inc"
+  CHECK(c.to_vector() == std::vector<float>{3, 12});
+}

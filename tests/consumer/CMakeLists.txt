@@ -1,16 +1,16 @@
-# A user's project: it takes devarray from an installation, or from DEVARRAY_SOURCE if that is set.
+# A user's project: it takes devarray from a package, or from DEVARRAY_URL if that is set.
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-if(DEVARRAY_SOURCE)
+if(DEVARRAY_URL)
   include(FetchContent)
-  FetchContent_Declare(devarray SOURCE_DIR ${DEVARRAY_SOURCE})
+  FetchContent_Declare(devarray GIT_REPOSITORY ${DEVARRAY_URL} GIT_TAG main)
   FetchContent_MakeAvailable(devarray)
 else()
   find_package(devarray 0.1 REQUIRED)
 endif()
-if(TARGET quickstart OR TARGET tests)
-  message(FATAL_ERROR "devarray added its own programs to this project")
+if(TARGET quickstart OR TARGET tests OR EXISTS ${PROJECT_BINARY_DIR}/CPackConfig.cmake)
+  message(FATAL_ERROR "devarray added its own programs or package to this project")
 endif()
 
 if(SIMULATE)

@@ -1,0 +1,131 @@
+// The manual's code, which docs.cmake extracts. Each test gives a block the names that it uses.
+#include "support.cuh"
+
+#include "floyd_warshall/solver.cuh"
+#include "heat/solver.cuh"
+
+#include <devarray/dlpack.cuh>
+#include <devarray/mdspan.cuh>
+#include <devarray/random.cuh>
+#include <devarray/thrust.cuh>
+
+#include <thrust/functional.h>
+#include <thrust/host_vector.h>
+#include <thrust/sort.h>
+
+namespace manual {
+
+#include "docs/porting_1.inc"
+#include "docs/random_2.inc"
+
+__global__ void count_launch(int* count) {
+  if (da::global_index<3>() == da::indices(0, 0, 0)) ++*count;
+}
+
+__global__ void double_each(da::view<int> x) {
+  for (auto i : da::grid_stride(x.size())) x[i] *= 2;
+}
+
+void launch_every_way(da::device_array<float, 2>& a, auto&... args) {
+  const auto kernel = count_launch;
+  const int blocks = 2, threads = 32, gx = 2, gy = 1, n = 64;
+  const da::stream stream;
+#include "docs/kernels_1.inc"
+}
+
+TEST_CASE("the manual's launches") {
+  da::device_array<float, 2> a({2, 3});
+  auto count = da::zeros<int>(1);
+  launch_every_way(a, count);
+  CHECK(count.item() == 5);
+#include "docs/kernels_2.inc"
+  CHECK(a.to_vector() == std::vector<float>{0, 1, 2, 1, 2, 3});
+}
+
+TEST_CASE("the manual's ufuncs") {
+  const auto t = da::to_device({0.0F, 3.14159265F});
+  const float period = 2;
+  const auto noise = da::ones<float>(2);
+  const auto x = da::to_device({2.0F, 4.0F});
+  const auto y = da::to_device({10.0F, 20.0F});
+  auto out = da::empty_like(x);
+#include "docs/ufuncs_1.inc"
+  CHECK(da::norm(wave - da::to_device({1.0F, 71.0F})).item() < 1e-3);
+  CHECK(out.to_vector() == std::vector<float>{16, 32});
+#include "docs/ufuncs_2.inc"
+  CHECK(out.to_vector() == std::vector<float>{11, 22});
+}
+
+TEST_CASE("the manual's reductions") {
+  const auto a = da::to_device({1.0F, 5.0F});
+  const auto b = da::to_device({3.0F, 2.0F});
+  auto m = da::arange<float>(6).reshape({2, 3});
+#include "docs/reductions_1.inc"
+  CHECK(error == 5);
+  CHECK(m.to_vector() == std::vector<float>{-1, 0, 1, -1, 0, 1});
+}
+
+TEST_CASE("the manual's streams") {
+  da::pinned_array<int> pinned(1);
+  pinned(0) = 21;
+  da::device_array<int> x(1);
+  const auto kernel = double_each;
+#include "docs/streams_1.inc"
+  CHECK(result(0) == 42);
+}
+
+TEST_CASE("the manual's graph") {
+  auto x = da::ones<double>(1);
+  const double dt = 1e-3;
+#include "docs/streams_2.inc"
+  CHECK(std::abs(x.item() - 2 * std::atan(std::exp(1) * std::tan(0.5))) < 1e-3);
+}
+
+TEST_CASE("the manual's Thrust calls") {
+  auto a = da::to_device({2, 3, 1});
+  thrust::device_vector<int> vector(std::vector{4});
+#include "docs/thrust_1.inc"
+  CHECK(a.to_vector() == std::vector{3, 2, 1});
+  CHECK(thrust::host_vector<int>(vector)[0] == 8);
+}
+
+TEST_CASE("the manual's random numbers") {
+  const int rows = 20, cols = 50, n = 1000;
+  auto v = da::zeros<float>(n);
+#include "docs/random_1.inc"
+#include "docs/random_3.inc"
+  CHECK(std::abs(da::mean(u).item() - 0.5) < 0.05);
+  CHECK(std::abs(da::stddev(z).item() - 1) < 0.1);
+  CHECK(std::abs(da::stddev(v).item() - 1) < 0.1);
+  CHECK(da::max(rolls).item() == 6);
+}
+
+TEST_CASE("the manual's mdspan and DLPack calls") {
+  auto a = da::zeros<float>({2, 2});
+#include "docs/dlpack_1.inc"
+#include "docs/mdspan_1.inc"
+  CHECK(dense.data_handle() == a.data());
+  CHECK(b.to_vector() == std::vector<float>{7, 0, 7, 0});
+}
+
+TEST_CASE("the manual's solvers") {
+  const int rows = 1, cols = 1, n = 3;
+#include "docs/floyd_warshall_1.inc"
+#include "docs/heat_1.inc"
+  CHECK(d.at(0, 1) == examples::unreachable<int>);
+  CHECK(std::abs(u(0, 0) - 0.5) < 1e-12);  // The mean of its four edges.
+}
+
+TEST_CASE("the manual's ports") {
+#include "docs/porting_2.inc"
+  CHECK(std::ranges::count(result, 2.5F) == 7000);
+#include "docs/porting_3.inc"
+  CHECK(truncated.to_vector() == std::vector{-3, 3});
+  CHECK(exact.to_vector() == std::vector{-3.5, 3.5});
+  CHECK(wrapped.to_vector() == std::vector{3, 2});
+#include "docs/porting_4.inc"
+  CHECK(same.to_vector() == std::vector{2, 2, 2, 0, 0, 0});
+  CHECK(other.to_vector() == std::vector{3, 3, 3, 1, 1, 1});
+}
+
+}  // namespace manual
