@@ -15,6 +15,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/devarray)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Unspecified)
 
 if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON)  # The package is headers: it needs nothing built.
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_FILE_NAME devarray-${PROJECT_VERSION})
   set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} devarray devarray /)  # Not a fetched library.
