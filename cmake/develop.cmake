@@ -1,5 +1,6 @@
 # How the project's own programs are built. A consumer sees none of this.
 option(DEVARRAY_WERROR "Treat warnings as errors" OFF)
+option(DEVARRAY_QUICK_KERNELS "Leave the kernels of the suite and benchmarks as unoptimised PTX" OFF)
 
 if(NOT DEVARRAY_SIMULATOR)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -42,4 +43,12 @@ function(devarray_configure target)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-c2y-extensions>)  # Catch2's.
   endif()
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${DEVARRAY_WERROR})
+endfunction()
+
+# For a large target, on a machine that only checks that it compiles. It saves a quarter of the time.
+function(devarray_allow_quick_kernels target)
+  if(DEVARRAY_QUICK_KERNELS AND NOT DEVARRAY_SIMULATOR)
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max>)
+  endif()
 endfunction()

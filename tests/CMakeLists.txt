@@ -13,6 +13,7 @@ set(properties SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:"
 function(add_suite name)
   add_executable(${name} ${ARGN})
   devarray_configure(${name})
+  devarray_allow_quick_kernels(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
   catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
