@@ -10,7 +10,6 @@
 #include <devarray/thrust.cuh>
 
 #include <thrust/functional.h>
-#include <thrust/host_vector.h>
 #include <thrust/sort.h>
 
 namespace manual {
@@ -86,7 +85,7 @@ TEST_CASE("the manual's Thrust calls") {
   thrust::device_vector<int> vector(std::vector{4});
 #include "docs/thrust_1.inc"
   CHECK(a.to_vector() == std::vector{3, 2, 1});
-  CHECK(thrust::host_vector<int>(vector)[0] == 8);
+  CHECK(vector[0] == 8);
 }
 
 TEST_CASE("the manual's random numbers") {

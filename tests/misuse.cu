@@ -26,9 +26,9 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
 #elif defined(named_item)         // error: da::eval
   auto beta = a / a;
   static_cast<void>(beta.item());
-#elif defined(assign_expression)  // error: deleted
+#elif defined(assign_expression)  // error: deleted (function|operator)
   a = 2 * a;
-#elif defined(assign_slice)       // error: (operator|overloaded)
+#elif defined(assign_slice)       // error: (operator|no viable overloaded '=')
   m[0] = m[1];
 #elif defined(missing_astype)     // error: say so with da::astype
   m *= 0.5;
