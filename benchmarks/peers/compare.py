@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 from libraries import LIBRARIES, Library
-from workloads import WORKLOADS, Floats, Workload
+from workloads import WORKLOADS, Array, Workload
 
 CHECKED_SIDE = 37
 
@@ -30,23 +30,23 @@ def installed(on_gpu: bool) -> list[Library]:
     return found
 
 
-def prepare(library: Library, workload: Workload, inputs: list[Floats]) -> Callable[[], Any]:
+def prepare(library: Library, workload: Workload, inputs: list[Array]) -> Callable[[], Any]:
     operation = library.operations[workload.operation]
     arrays = [library.upload(array) for array in inputs]
-    out = library.upload(np.full_like(inputs[0], np.nan))
-    return lambda: operation(*arrays, out=out)
+    out = library.upload(np.full_like(inputs[0], -1))
+    return lambda: operation(*arrays, *workload.counts, out=out)
 
 
 def check(library: Library, workload: Workload) -> None:
-    inputs = workload.inputs(CHECKED_SIDE)
-    expected = workload.expected(*(array.astype(float) for array in inputs))
+    inputs = workload.make(*workload.shapes)
+    expected = workload.expected(*(array.astype(float) for array in inputs), *workload.counts)
     found = library.download(prepare(library, workload, inputs)())
     message = f"{library.name} is wrong at {workload.operation}"
     np.testing.assert_allclose(found, expected, 1e-4, 1e-3, equal_nan=False, err_msg=message)
 
 
 def median_seconds(call: Callable[[], Any], synchronize: Callable[[], object]) -> float:
-    """As the suite does: 21 batches of about 10 ms, each ended by a wait."""
+    """As the suite does: 21 batches of about 10 ms, or 3 slow calls, each ended by a wait."""
 
     def batch(calls: int) -> float:
         synchronize()
@@ -56,7 +56,9 @@ def median_seconds(call: Callable[[], Any], synchronize: Callable[[], object]) -
         synchronize()
         return (time.perf_counter() - start) / calls
 
-    batch(2)
+    batch(1)
+    if batch(1) > 0.1:
+        return statistics.median(batch(1) for _ in range(3))
     calls = math.ceil(10e-3 / batch(4))
     return statistics.median(batch(calls) for _ in range(21))
 
@@ -74,7 +76,7 @@ def compare(bench: Path, libraries: list[Library]) -> dict[str, object]:
     rows = []
     for row_id, workload in WORKLOADS.items():
         device, ours = time_devarray(bench, row_id)
-        inputs = workload.inputs()
+        inputs = workload.make(*workload.shapes)
         for library in libraries:
             if workload.operation in library.operations:
                 theirs = median_seconds(prepare(library, workload, inputs), library.synchronize)
@@ -98,7 +100,7 @@ def main() -> None:
     for library in libraries:
         for workload in WORKLOADS.values():
             if workload.operation in library.operations:
-                check(library, workload)
+                check(library, workload.shrunk(CHECKED_SIDE))
         print(f"checked {library.name}", file=sys.stderr)
     if given.bench:
         print(json.dumps(compare(given.bench.resolve(), libraries), indent=1))

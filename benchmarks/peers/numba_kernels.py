@@ -1,4 +1,4 @@
-"""The elementwise workloads as Numba kernels, with a thread for each element."""
+"""The workloads that suit a plain Numba kernel, with a thread for each element."""
 
 import math
 from collections.abc import Callable
@@ -6,21 +6,22 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from workloads import PERIOD
+from workloads import ALPHA, PERIOD
 
 cuda = import_module("numba.cuda")
 
 # Python's own numbers would make the kernel work in double.
 PERIOD_32, THRESHOLD, ZERO, AMPLITUDE = (np.float32(x) for x in (PERIOD, 0.3, 0, 100))
 BLOCK = 256
+Operation = Callable[..., Any]
 
 
-def launcher(function: Callable[..., None]) -> Callable[..., Any]:
+def launcher(function: Callable[..., None]) -> Operation:
     kernel = cuda.jit(function)
 
     def launch(*inputs: Any, out: Any) -> Any:
         *rows, cols = out.shape
-        kernel[(math.ceil(cols / BLOCK), *rows), BLOCK](*inputs, out)
+        kernel[(math.ceil(cols / BLOCK), *rows), min(cols, BLOCK)](*inputs, out)
         return out
 
     return launch
@@ -49,3 +50,44 @@ def add_row(a: Any, row: Any, out: Any) -> None:
     j, i = cuda.grid(2)
     if j < row.size:
         out[i, j] = a[i, j] + row[j]
+
+
+@launcher
+def relax(k: int, d: Any) -> None:
+    j, i = cuda.grid(2)
+    if j < d.shape[1] and (through := d[i, k] + d[k, j]) < d[i, j]:
+        d[i, j] = through
+
+
+def floyd_warshall(d: Any, out: Any) -> Any:
+    for k in range(len(d)):
+        relax(k, out=d)
+    return d
+
+
+@launcher
+def warm(u: Any, out: Any) -> None:
+    j, i = cuda.grid(2)
+    rows, cols = u.shape
+    if j < cols:
+        above = u[i - 1, j] if i > 0 else 0.0
+        below = u[i + 1, j] if i < rows - 1 else 1.0
+        left = u[i, j - 1] if j > 0 else 0.0
+        right = u[i, j + 1] if j < cols - 1 else 0.0
+        out[i, j] = u[i, j] + ALPHA * (above + below + left + right - 4 * u[i, j])
+
+
+def heat(u: Any, steps: int, out: Any) -> Any:
+    for _ in range(steps):
+        u, out = warm(u, out=out), u
+    return u
+
+
+OPERATIONS: dict[str, Operation] = {
+    "add": add,
+    "sqrt": sqrt,
+    "pulses": pulses,
+    "add_row": add_row,
+    "floyd_warshall": floyd_warshall,
+    "heat": heat,
+}
