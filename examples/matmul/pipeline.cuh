@@ -2,14 +2,15 @@
 // asynchronous copies keep filled with slices of the two inputs.
 #pragma once
 
-#include "common/vectors.cuh"
+#include "loaders.cuh"
 #include "product.cuh"
 
 namespace examples {
 
 /// A block of 2 x 2 warps computes `Rows` x `Columns` of the product, `Depth` terms to a stage.
-/// Rows of a stage are padded, so that reading down a column meets no bank conflict.
-template <class T, int Rows, int Columns, int Depth, int Stages, int Padding>
+/// Rows of a stage are padded, so that going down a column meets no bank conflict. With `TurnsA`, a
+/// stage holds the left input transposed: a row for each term, as it holds the right one.
+template <class T, int Rows, int Columns, int Depth, int Stages, int Padding, bool TurnsA = false>
 struct block_shape {
   using element = T;
   static constexpr int threads = 128;
@@ -17,9 +18,11 @@ struct block_shape {
   static constexpr int columns = Columns;
   static constexpr int depth = Depth;
   static constexpr int stages = Stages;
-  static constexpr int a_pitch = Depth + Padding;
+  static constexpr bool turns_a = TurnsA;
+  static constexpr int a_pitch = (TurnsA ? Rows : Depth) + Padding;
   static constexpr int b_pitch = Columns + Padding;
-  static constexpr int stage_size = Rows * a_pitch + Depth * b_pitch;
+  static constexpr int a_size = (TurnsA ? Depth : Rows) * a_pitch;
+  static constexpr int stage_size = a_size + Depth * b_pitch;
 
   static da::index_t tiles(const da::shape<2>& c) {
     return (c[0] + Rows - 1) / Rows * ((c[1] + Columns - 1) / Columns);
@@ -62,52 +65,6 @@ bool have_wide_rows(const matrix<T>& a, const matrix<T>& b) {
   return is_wide(a) && is_wide(b);
 }
 
-/// Copies a moving window of `Rows` x `Columns` into shared memory, with zeros past the matrix's
-/// edges. A thread keeps to one column of it.
-template <class T, int Rows, int Columns, int Pitch, int Threads, bool Wide>
-class window_loader {
-  static constexpr int width = Wide ? 16 / sizeof(T) : 1;
-  static constexpr int step = Threads * width / Columns;
-  static_assert(step > 0 && Rows % step == 0);
-
- public:
-  __device__ window_loader(da::strided_view<const T, 2> m, da::index_t top, da::index_t left)
-      : row_stride_(m.strides()[0]), column_stride_(Wide ? 1 : m.strides()[1]) {
-    const auto row = static_cast<int>(threadIdx.x / (Columns / width));
-    const auto column = static_cast<int>(threadIdx.x % (Columns / width) * width);
-    source_ = m.data() + ((top + row) * row_stride_ + (left + column) * column_stride_);
-    place_ = row * Pitch + column;
-    rows_left_ = static_cast<int>(m.shape(0) - top) - row;
-    columns_left_ = static_cast<int>(m.shape(1) - left) - column;
-  }
-
-  __device__ void copy_to(T* stage) const {
-    const int rows = columns_left_ > 0 ? rows_left_ : 0;
-#pragma unroll
-    for (int row = 0; row < Rows; row += step) {
-      copy_async<width>(stage + place_ + row * Pitch, source_ + row * row_stride_, row < rows);
-    }
-  }
-
-  __device__ void move_right() {
-    source_ += Columns * column_stride_;
-    columns_left_ -= Columns;
-  }
-
-  __device__ void move_down() {
-    source_ += Rows * row_stride_;
-    rows_left_ -= Rows;
-  }
-
- private:
-  da::index_t row_stride_;
-  da::index_t column_stride_;
-  const T* source_;
-  int place_;
-  int rows_left_;
-  int columns_left_;
-};
-
 /// The whole block must make each call. `Wide` needs both inputs to have wide rows.
 template <class Block, bool Wide>
 class operand_pipeline {
@@ -125,12 +82,12 @@ class operand_pipeline {
   }
 
   __device__ const T* a() const { return ring() + reading_; }
-  __device__ const T* b() const { return a() + Block::rows * Block::a_pitch; }
+  __device__ const T* b() const { return a() + Block::a_size; }
 
   /// Starts to fill the stage that was read before this one. Call it once for each `advance`.
   __device__ void refill() {
     a_.copy_to(ring() + filling_);
-    b_.copy_to(ring() + filling_ + Block::rows * Block::a_pitch);
+    b_.copy_to(ring() + filling_ + Block::a_size);
     commit_copies();
     a_.move_right();
     b_.move_down();
@@ -153,7 +110,11 @@ class operand_pipeline {
     return stage == (Block::stages - 1) * Block::stage_size ? 0 : stage + Block::stage_size;
   }
 
-  window_loader<T, Block::rows, Block::depth, Block::a_pitch, Block::threads, Wide> a_;
+  std::conditional_t<
+      Block::turns_a,
+      turning_loader<T, Block::rows, Block::depth, Block::a_pitch, Block::threads, Wide>,
+      window_loader<T, Block::rows, Block::depth, Block::a_pitch, Block::threads, Wide>>
+      a_;
   window_loader<T, Block::depth, Block::columns, Block::b_pitch, Block::threads, Wide> b_;
   int reading_ = 0;
   int filling_ = 0;
