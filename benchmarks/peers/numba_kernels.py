@@ -29,19 +29,22 @@ def launcher(function: Callable[..., None]) -> Operation:
 
 @launcher
 def add(x: Any, y: Any, out: Any) -> None:
-    if (i := cuda.grid(1)) < out.size:
+    i = cuda.grid(1)
+    if i < out.size:
         out[i] = x[i] + y[i]
 
 
 @launcher
 def sqrt(x: Any, out: Any) -> None:
-    if (i := cuda.grid(1)) < out.size:
+    i = cuda.grid(1)
+    if i < out.size:
         out[i] = math.sqrt(x[i])
 
 
 @launcher
 def pulses(t: Any, noise: Any, out: Any) -> None:
-    if (i := cuda.grid(1)) < out.size:
+    i = cuda.grid(1)
+    if i < out.size:
         out[i] = max(math.sin(t[i] / PERIOD_32) - THRESHOLD, ZERO) * AMPLITUDE + noise[i]
 
 
@@ -55,8 +58,10 @@ def add_row(a: Any, row: Any, out: Any) -> None:
 @launcher
 def relax(k: int, d: Any) -> None:
     j, i = cuda.grid(2)
-    if j < d.shape[1] and (through := d[i, k] + d[k, j]) < d[i, j]:
-        d[i, j] = through
+    if j < d.shape[1]:
+        through = d[i, k] + d[k, j]
+        if through < d[i, j]:
+            d[i, j] = through
 
 
 def floyd_warshall(d: Any, out: Any) -> Any:
