@@ -3,80 +3,22 @@
 #pragma once
 
 #include <devarray/runtime/operation.cuh>
-#include <devarray/runtime/pinned.cuh>
+#include <devarray/runtime/staging_ring.cuh>
 #include <devarray/runtime/trace.cuh>
 
+#include <pthread.h>
 #include <sched.h>
-
-#include <cstring>
-#include <exception>
-#include <thread>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
-enum class direction : std::uint8_t { upload, download };
-
-struct transfer {
-  std::byte* to;
-  const std::byte* from;
-  std::size_t bytes;
-  direction way;
-};
-
-/// One thread's share of a transfer: it fills or empties one buffer while the link moves the other.
-class staging_lane {
- public:
-  static constexpr std::size_t chunk_bytes = std::size_t{2} << 20;
-
-  /// False if there is no pinned memory to be had.
-  bool prepare(int device) {
-    if (!buffers_) buffers_ = try_allocate_pinned(2 * chunk_bytes);
-    if (device != device_) streams_ = {make_stream(), make_stream()};
-    device_ = device;
-    return buffers_ != nullptr;
-  }
-
-  /// Takes chunks from `next` until there are none.
-  void run(const transfer& job, std::atomic<std::size_t>& next) {
-    check(cudaSetDevice(device_), "selecting the device");
-    std::array<transfer, 2> in_flight{};
-    for (std::size_t slot = 0, idle = 0; idle < 2; slot ^= 1) {
-      std::byte* const buffer = static_cast<std::byte*>(buffers_.get()) + slot * chunk_bytes;
-      cudaStream_t stream = streams_[slot].get();
-      transfer& chunk = in_flight[slot];
-
-      // Finish the buffer's last chunk.
-      check(cudaStreamSynchronize(stream), "copying");
-      if (chunk.bytes > 0 && job.way == direction::download) {
-        std::memcpy(chunk.to, buffer, chunk.bytes);
-      }
-
-      // Start its next.
-      const std::size_t at = std::min(next.fetch_add(chunk_bytes), job.bytes);
-      chunk = {job.to + at, job.from + at, std::min(chunk_bytes, job.bytes - at), job.way};
-      if (chunk.bytes == 0) {
-        ++idle;
-      } else if (job.way == direction::upload) {
-        std::memcpy(buffer, chunk.from, chunk.bytes);
-        check(cudaMemcpyAsync(chunk.to, buffer, chunk.bytes, cudaMemcpyDefault, stream), "copying");
-      } else {
-        check(cudaMemcpyAsync(buffer, chunk.from, chunk.bytes, cudaMemcpyDefault, stream),
-              "copying");
-      }
-    }
-  }
-
- private:
-  int device_ = -1;
-  unique_pinned buffers_{nullptr, nullptr};
-  std::array<unique_stream, 2> streams_{{{nullptr, nullptr}, {nullptr, nullptr}}};
-};
-
 class stager {
  public:
   static constexpr int max_threads = 16;
-  static_assert(2 * staging_lane::chunk_bytes * max_threads <= std::size_t{64} << 20);
+
+  /// The link is slow to write a buffer that a core still caches, so the ring outgrows the caches.
+  static constexpr std::size_t buffers_per_thread = 2;
+  static_assert(staging_buffer::chunk_bytes * buffers_per_thread * max_threads <= 64 << 20);
 
   /// Below this, starting threads costs what they save.
   static constexpr std::size_t least_bytes = std::size_t{8} << 20;
@@ -88,42 +30,63 @@ class stager {
 
   /// False, with nothing copied, where CUDA's own copy is as good or the buffers are in use.
   bool try_copy(operation& op, const transfer& job) {
-    const std::size_t count = std::min(threads(), job.bytes / staging_lane::chunk_bytes);
+    const std::size_t count = std::min(threads(), job.bytes / staging_buffer::chunk_bytes);
     const std::unique_lock lock(mutex_, std::try_to_lock);
     if (count < 2 || !lock.owns_lock()) return false;
-    for (std::size_t i = 0; i < count; ++i) {
-      if (!lanes_[i].prepare(op.context().id)) return false;
-    }
-    op.wait();  // The lanes have streams of their own.
+    const std::span buffers(buffers_.data(), buffers_per_thread * count);
+    if (!prepare(buffers, op.context().id)) return false;
+    op.wait();  // The ring has a stream of its own.
 
-    std::atomic<std::size_t> next = 0;
-    std::array<std::exception_ptr, max_threads> failures;
-    const auto work = [&](std::size_t lane) {
-      try {
-        lanes_[lane].run(job, next);
-      } catch (...) {
-        failures[lane] = std::current_exception();
-      }
-    };
-    // The threads end within the call: one that lived on would hang a forked child at its exit.
-    std::array<std::thread, max_threads> helpers;
-    try {
-      for (std::size_t lane = 1; lane < count; ++lane) helpers[lane] = std::thread(work, lane);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others take its share.
+    staging_ring ring(job, buffers, stream_.get());
+    crew helpers{ring};
+    for (std::size_t i = 1; i < count; ++i) {
+      ring.feed_link();
+      helpers.try_hire();
     }
-    work(0);
-    for (std::thread& helper : helpers) {
-      if (helper.joinable()) helper.join();
-    }
-    for (const std::exception_ptr& failure : failures) {
-      if (failure) std::rethrow_exception(failure);
-    }
+    ring.lead();
     return true;
   }
 
   std::atomic<int> wanted_threads = 0;
 
  private:
+  /// The threads end within the call: one that lived on would hang a forked child at its exit. They
+  /// are POSIX's, since <thread> is slow to compile.
+  struct crew {
+    ~crew() {
+      ring.abandon();
+      for (std::size_t i = 0; i < count; ++i) pthread_join(threads[i], nullptr);
+    }
+
+    /// If it fails, the others take its share.
+    void try_hire() {
+      const auto help = [](void* shared) -> void* {
+        static_cast<staging_ring*>(shared)->help();
+        return nullptr;
+      };
+      if (pthread_create(&threads[count], nullptr, help, &ring) == 0) ++count;
+    }
+
+    staging_ring& ring;
+    std::array<pthread_t, max_threads> threads = {};
+    std::size_t count = 0;
+  };
+
+  /// False if there is no pinned memory to be had.
+  bool prepare(std::span<staging_buffer> buffers, int device) {
+    if (device != device_) {
+      stream_ = make_stream();
+      for (staging_buffer& buffer : buffers_) buffer.moved.reset();
+      device_ = device;
+    }
+    for (staging_buffer& buffer : buffers) {
+      if (!buffer.moved) buffer.moved = make_event(cudaEventDisableTiming);
+      if (!buffer.memory) buffer.memory = try_allocate_pinned(staging_buffer::chunk_bytes);
+      if (!buffer.memory) return false;
+    }
+    return true;
+  }
+
   [[nodiscard]] std::size_t threads() const {
     if (const int wanted = wanted_threads; wanted > 0) return static_cast<std::size_t>(wanted);
     cpu_set_t allowed;
@@ -133,7 +96,9 @@ class stager {
   }
 
   std::mutex mutex_;
-  std::array<staging_lane, max_threads> lanes_;
+  int device_ = -1;
+  unique_stream stream_{nullptr, nullptr};
+  std::array<staging_buffer, buffers_per_thread * max_threads> buffers_;
 };
 
 inline bool is_pageable(const void* host) {
