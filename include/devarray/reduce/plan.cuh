@@ -151,12 +151,11 @@ struct reduce_plan {
   void split(index_t resident) {
     const index_t turns = ceil_div<index_t>(reduced.size(), team.lanes());
     // One wave of equal blocks is best, if it comes close to filling the chip.
-    parts = std::min(turns, resident / tiles);
-    if (tiles > resident / 32) {
-      parts = std::max(parts, std::min(reduce_tuning::waves * resident / tiles,
-                                       turns / reduce_tuning::least_rounds));
-    }
-    parts = std::max<index_t>(parts, 1);
+    const index_t waves = tiles > resident / 32 ? reduce_tuning::waves : 1;
+    // A small input gets a block for each multiprocessor, and so has little to merge.
+    const index_t wanted = std::max(turns / reduce_tuning::least_rounds,
+                                    ceil_div(resident / reduce_tuning::resident_blocks, tiles));
+    parts = std::max<index_t>(std::min({wanted, turns, waves * resident / tiles}), 1);
   }
 };
 
