@@ -21,6 +21,38 @@ TEST_CASE("the pool counts what arrays hold, and trimming empties it") {
   CHECK(da::memory_info().pool_reserved == before.pool_reserved);
 }
 
+TEST_CASE("spare blocks are reused by exact size, and the oldest go back to the pool") {
+  constexpr std::size_t capacity = da::detail::spare_blocks::capacity;
+  const auto& pool = da::detail::current_context().pool;
+  const auto used = [&] { return da::synchronize(), pool.used(); };
+  const std::size_t before = used();
+  da::detail::spare_blocks spares;
+  std::vector<void*> blocks(capacity + 2);
+  for (std::size_t i = 1; i < blocks.size(); ++i) {
+    REQUIRE(pool.allocate(&blocks[i], i << 20, cudaStreamLegacy) == cudaSuccess);
+    spares.keep(blocks[i], i << 20);
+  }
+  CHECK(spares.take(1 << 20) == nullptr);
+  CHECK(spares.take((2 << 20) - 1) == nullptr);
+  CHECK(spares.take(2 << 20) == blocks[2]);
+  CHECK(spares.take(2 << 20) == nullptr);
+  spares.release();
+  CHECK(used() == before + (2 << 20));
+  cudaFreeAsync(blocks[2], cudaStreamLegacy);
+}
+
+TEST_CASE("a dropped array's memory isn't reused before another stream has read it") {
+  const da::stream side;
+  auto seen = da::zeros<int>(100);
+  auto source = da::full(100, 1);
+  on(side, [&] { delay(), seen.assign(source); });
+  const auto last_use = source.copy();
+  source = {};
+  const auto next = da::full(100, 2);
+  CHECK(seen.to_vector() == ints(100, 1));
+  CHECK(next.to_vector() == ints(100, 2));
+}
+
 TEST_CASE("plain and managed arrays work like any other, outside the pool") {
   const std::size_t before = da::memory_info().pool_used;
   da::device_array<int, 2> plain({2, 3}, da::memory::plain);
@@ -117,6 +149,20 @@ TEST_CASE("large transfers are exact on any number of threads") {
     CHECK(back[n - 2] == 0);
   }
   CHECK_ERROR(error, "from 0 to 16, not 17", da::set_transfer_threads(17));
+}
+
+TEST_CASE("large transfers take any alignment on any device, and stay inside their bytes") {
+  const std::size_t n = (std::size_t{10} << 20) + 77;
+  const auto values = dice(2).values<std::uint8_t>(n + 3, 1, 255);
+  da::set_transfer_threads(2);
+  for (int device = 0; device < std::ssize(da::devices()); ++device) {
+    const da::device_scope scope(device);
+    std::vector<std::uint8_t> back(n + 6);
+    da::to_device(std::span(values).subspan(3)).copy_to_host(std::span(back).subspan(5, n));
+    CHECK(std::equal(values.begin() + 3, values.end(), back.begin() + 5));
+    CHECK(back[4] + back[n + 5] == 0);
+  }
+  da::set_transfer_threads(0);
 }
 
 TEST_CASE("threads may transfer at once") {

@@ -3,10 +3,12 @@
 
 #include <devarray/runtime/device.cuh>
 #include <devarray/runtime/pool.cuh>
+#include <devarray/runtime/spares.cuh>
 #include <devarray/runtime/timeline.cuh>
 
 #include <algorithm>
 #include <array>
+#include <forward_list>
 #include <mutex>
 #include <vector>
 
@@ -56,6 +58,7 @@ class device_context {
   /// Waits for the whole device, which must be current.
   void wait(const call_site& where) {
     const std::lock_guard lock(whole_device);
+    spares.release();
     check(cudaDeviceSynchronize(), "waiting for the device", where);
     release_retired();
   }
@@ -63,13 +66,13 @@ class device_context {
   /// Keeps `memory` until the work that ends at `pending` is done.
   void retire(std::shared_ptr<void> memory, std::vector<marker> pending) {
     const std::lock_guard lock(whole_device);
-    retired_.push_back({std::move(memory), std::move(pending)});
+    retired_.push_front({std::move(memory), std::move(pending)});
     release_retired();
   }
 
   void release_retired() {
     const std::lock_guard lock(whole_device);
-    std::erase_if(retired_, [](const retiree& old) {
+    retired_.remove_if([](const retiree& old) {
       return std::all_of(old.pending.begin(), old.pending.end(), [](const marker& point) {
         return !point || is_done(cudaEventQuery(point.get()));
       });
@@ -81,6 +84,7 @@ class device_context {
   const memory_pool pool;
   const memory_pool scratch_pool;  ///< Apart, so that `pool` is empty when there are no arrays.
   const std::shared_ptr<timeline> legacy;
+  spare_blocks spares;
 
   std::atomic<int> open_streams = 0;        ///< Besides the legacy one.
   std::atomic<bool> orders_streams = true;  ///< Tests turn it off, to show that they can fail.
@@ -93,7 +97,7 @@ class device_context {
     std::shared_ptr<void> memory;
     std::vector<marker> pending;
   };
-  std::vector<retiree> retired_;
+  std::forward_list<retiree> retired_;
 };
 
 DEVARRAY_ONE_PER_PROCESS inline device_context& current_context(const call_site& where = {}) {
@@ -102,9 +106,9 @@ DEVARRAY_ONE_PER_PROCESS inline device_context& current_context(const call_site&
   if (last_used != nullptr && last_used->id == id) return *last_used;
 
   static std::mutex mutex;
-  static auto& contexts = *new std::vector<device_context*>(std::size_t(device_count()));
+  static auto* const contexts = new device_context*[std::size_t(device_count())]();
   const std::lock_guard lock(mutex);
-  device_context*& context = contexts[static_cast<std::size_t>(id)];
+  device_context*& context = contexts[id];
   if (context == nullptr) context = new device_context(id);
   last_used = context;
   return *context;

@@ -22,8 +22,9 @@ struct memory_usage {
 [[nodiscard]] inline memory_usage memory_info(
     const detail::call_site& where = detail::call_site::current()) {
   const detail::outside_capture outside;
-  const detail::memory_pool& pool = detail::current_context(where).pool;
-  memory_usage usage{.pool_used = pool.used(), .pool_reserved = pool.reserved()};
+  detail::device_context& context = detail::current_context(where);
+  context.spares.release();
+  memory_usage usage{.pool_used = context.pool.used(), .pool_reserved = context.pool.reserved()};
   detail::check(cudaMemGetInfo(&usage.free, &usage.total), "reading the free memory", where);
   return usage;
 }
@@ -58,6 +59,7 @@ void* allocate_or_throw(device_context& context, std::size_t bytes, const call_s
   if (bytes == 0 || attempt()) return memory;
 
   // Pending frees and cached blocks may be all that is in the way. A wait would break a capture.
+  context.spares.release();
   if (!this_thread().capture_is_paused) context.wait(where);
   context.pool.trim();
   if (attempt()) return memory;
@@ -69,9 +71,7 @@ void* allocate_or_throw(device_context& context, std::size_t bytes, const call_s
 class pool_storage final : public storage {
  public:
   pool_storage(device_context& context, std::size_t bytes, const call_site& where)
-      : storage(context, allocate_or_throw(context, bytes, where, [&](void** memory) {
-                  return context.pool.allocate(memory, bytes, current_timeline(context)->handle());
-                })) {
+      : storage(context, allocate(context, bytes, where)), bytes_(bytes) {
     if (bytes == 0) return;
     // The memory is ready only in the order of its stream, so other streams must treat it as
     // written.
@@ -92,13 +92,31 @@ class pool_storage final : public storage {
   }
 
  private:
+  /// The simulator wants every block fresh, to poison it.
+  static bool goes_by_spares(std::size_t bytes, cudaStream_t stream) {
+    return !is_simulated && bytes <= spare_blocks::most_bytes && stream == cudaStreamLegacy;
+  }
+
+  static void* allocate(device_context& context, std::size_t bytes, const call_site& where) {
+    cudaStream_t stream = current_timeline(context)->handle();
+    if (goes_by_spares(bytes, stream)) {
+      if (void* const spare = context.spares.take(bytes)) return spare;
+    }
+    return allocate_or_throw(context, bytes, where, [&](void** memory) {
+      return context.pool.allocate(memory, bytes, stream);
+    });
+  }
+
   bool try_free_on(timeline& line) {
     const std::vector<marker> others = uses().ends_of_conflicts(footprint::everything(), &line);
     return line.try_queue([&](cudaStream_t stream) {
       for (const marker& point : others) wait_for(stream, point);
+      if (goes_by_spares(bytes_, stream)) return context().spares.keep(data(), bytes_);
       check(cudaFreeAsync(data(), stream), "freeing");
     });
   }
+
+  std::size_t bytes_;
 };
 
 /// Memory that is handed to `Deleter` once the work queued on it is done.
