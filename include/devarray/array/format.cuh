@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -39,7 +40,7 @@ inline std::string shortest_text(double value, rounding_fn round, bool scientifi
   return text;
 }
 
-inline word_list format_floats(const std::vector<double>& values, rounding_fn round, bool plus) {
+inline word_list format_floats(std::span<const double> values, rounding_fn round, bool plus) {
   double smallest = HUGE_VAL;
   double largest = 0;
   for (const double value : values) {
@@ -49,15 +50,16 @@ inline word_list format_floats(const std::vector<double>& values, rounding_fn ro
   }
   const bool scientific = largest >= 1e8 || smallest < round(1e-4) || largest / smallest > 1000;
 
-  word_list texts;
+  word_list texts(values.size());
   std::size_t fraction = 0;
   std::size_t exponent = 0;
-  for (const double value : values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double value = values[i];
     if (!std::isfinite(value)) {
-      texts.push_back(concat(value < 0 ? "-" : plus ? "+" : "", std::isnan(value) ? "nan" : "inf"));
+      texts[i] = concat(value < 0 ? "-" : plus ? "+" : "", std::isnan(value) ? "nan" : "inf");
       continue;
     }
-    const std::string& text = texts.emplace_back(shortest_text(value, round, scientific, plus));
+    const std::string& text = texts[i] = shortest_text(value, round, scientific, plus);
     const std::size_t end = std::min(text.find('e'), text.size());
     fraction = std::max(fraction, end - text.find('.'));
     exponent = std::max(exponent, text.size() - end);
@@ -81,11 +83,20 @@ double round_to(double value) {
 template <real_float T>
 std::string format_scalar(T element) {
   const auto value = convert<double>(element);
-  if (!std::isfinite(value)) return format_floats({value}, round_to<T>, false)[0];
+  if (!std::isfinite(value)) return format_floats({&value, 1}, round_to<T>, false)[0];
   const bool scientific = value != 0 && (std::abs(value) < 1e-4 || std::abs(value) >= 1e16);
   std::string text = shortest_text(value, round_to<T>, scientific, false, 21);
   if (const auto bare = text.find(".e"); bare != std::string::npos) text.erase(bare, 1);
   return text.back() == '.' ? text + '0' : text;
+}
+
+/// Formats `part(value)` for each value.
+template <class T, std::invocable<const T&> Part>
+word_list format_parts(const host_array<T>& values, const Part& part, bool plus) {
+  host_array<double> wide(values.size());
+  for (index_t i = 0; i < values.size(); ++i) wide[i] = convert<double>(part(values[i]));
+  return format_floats({wide.data(), static_cast<std::size_t>(wide.size())},
+                       round_to<std::invoke_result_t<Part, const T&>>, plus);
 }
 
 template <number T>
@@ -98,19 +109,11 @@ word_list format_elements(const host_array<T>& values) {
     for (const T value : values) texts.push_back(to_text(value));
     return right_aligned(std::move(texts));
   } else if constexpr (real_float<T>) {
-    std::vector<double> wide;
-    for (const T& value : values) wide.push_back(convert<double>(value));
-    return format_floats(wide, round_to<T>, false);
+    return format_parts(values, [](const T& x) { return x; }, false);
   } else {
-    std::vector<double> real;
-    std::vector<double> imag;
-    for (const T& value : values) {
-      real.push_back(convert<double>(value.real()));
-      imag.push_back(convert<double>(value.imag()));
-    }
-    texts = format_floats(real, round_to<typename T::value_type>, false);
+    texts = format_parts(values, [](const T& z) { return z.real(); }, false);
     auto text = texts.begin();
-    for (auto& part : format_floats(imag, round_to<typename T::value_type>, true)) {
+    for (auto& part : format_parts(values, [](const T& z) { return z.imag(); }, true)) {
       *text++ += part.insert(part.find_last_not_of(' ') + 1, 1, 'j');
     }
     return texts;

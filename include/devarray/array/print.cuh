@@ -4,6 +4,7 @@
 #include <devarray/array/format.cuh>
 
 #include <iosfwd>
+#include <span>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
@@ -19,7 +20,7 @@ struct printed_axis {
 };
 
 /// Writes the block at `depth`, taking its elements from `next`.
-inline void print_block(std::string& out, const std::vector<printed_axis>& axes, std::size_t depth,
+inline void print_block(std::string& out, std::span<const printed_axis> axes, std::size_t depth,
                         const std::string*& next) {
   const std::size_t rank = axes.size();
   const std::size_t below = rank - depth - 1;
@@ -54,7 +55,7 @@ inline void print_block(std::string& out, const std::vector<printed_axis>& axes,
 
 /// Downloads the corners that are shown, and nothing between them.
 template <class T, int N>
-host_array<T> fetch_corners(const handle<T, N>& array, const std::vector<printed_axis>& axes) {
+host_array<T> fetch_corners(const handle<T, N>& array, std::span<const printed_axis> axes) {
   shape<N> shown;
   unsigned elided = 0;
   for (int axis = 0; const printed_axis& printed : axes) {
@@ -86,7 +87,7 @@ host_array<T> fetch_corners(const handle<T, N>& array, const std::vector<printed
 template <number T, int N>
 std::string array_text(const handle<T, N>& array) {
   if (array.size() == 0) return "[]";
-  std::vector<printed_axis> axes(N);
+  std::array<printed_axis, N> axes{};
   for (int axis = 0; printed_axis& printed : axes) {
     const index_t extent = array.layout.extents[axis++];
     printed.elided = array.size() > print_threshold && extent > 2 * edge_items;

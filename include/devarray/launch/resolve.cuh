@@ -143,7 +143,7 @@ class config_resolver {
 
   const void* kernel_;
   const device_limits& limits_;
-  const kernel_attributes& needs_;
+  kernel_attributes needs_;
   call_site where_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #if defined(DEVARRAY_SIMULATOR)
 #  include <devarray/simulator/simulator.cuh>
@@ -60,6 +61,10 @@ inline constexpr int warp_size = 32;
 /// A `false` that a `static_assert` evaluates only when its template is instantiated.
 template <class...>
 inline constexpr bool never = false;
+
+/// `T`, in a form that nothing is instantiated with until `Trigger` is known.
+template <class T, class Trigger>
+using deferred = std::conditional_t<never<Trigger>, Trigger, T>;
 
 template <class Int>
 DEVARRAY_HOST_DEVICE constexpr Int ceil_div(Int numerator, Int denominator) {

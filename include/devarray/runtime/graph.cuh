@@ -1,55 +1,10 @@
 #pragma once
 
 #include <devarray/runtime/operation.cuh>
+#include <devarray/runtime/recorder.cuh>
 #include <devarray/runtime/trace.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
-namespace detail {
-
-using unique_graph = std::unique_ptr<CUgraph_st, cudaError_t (*)(cudaGraph_t)>;
-
-/// Sends this thread's calls to a private stream under capture, since the legacy stream can't be
-/// captured. It ends the capture however it is left.
-class capture_scope {
- public:
-  explicit capture_scope(const call_site& where)
-      : context_(current_context(where)),
-        lock_(context_.whole_device),
-        stream_(make_stream(where)) {
-    prepare_checks(context_.id);
-    record_.line = std::make_shared<timeline>(stream_.get(), context_.id);
-    check(cudaStreamBeginCapture(stream_.get(), cudaStreamCaptureModeThreadLocal),
-          "starting a capture", where);
-    this_thread().capture = &record_;
-  }
-
-  capture_scope(const capture_scope&) = delete;
-  capture_scope& operator=(const capture_scope&) = delete;
-
-  ~capture_scope() {
-    if (this_thread().capture != nullptr) succeeded(end());
-  }
-
-  cudaError_t end() noexcept {
-    this_thread().capture = nullptr;
-    cudaGraph_t handle = nullptr;
-    const cudaError_t status = cudaStreamEndCapture(stream_.get(), &handle);
-    graph_.reset(handle);
-    return status;
-  }
-
-  [[nodiscard]] cudaGraph_t graph() const noexcept { return graph_.get(); }
-  [[nodiscard]] const recording& record() const noexcept { return record_; }
-
- private:
-  device_context& context_;
-  std::lock_guard<std::recursive_mutex> lock_;
-  unique_stream stream_;
-  recording record_;
-  unique_graph graph_{nullptr, cudaGraphDestroy};
-};
-
-}  // namespace detail
 
 /// Captured work, to be replayed with one launch. It keeps its arrays alive, temporaries included.
 class graph {
@@ -69,19 +24,14 @@ class graph {
     detail::check(cudaGraphLaunch(executable_.get(), op.stream()), "launching a graph", where);
   }
 
-  /// For `capture`: ends the scope, and takes what it recorded.
-  graph(detail::capture_scope& scope, const site& where) {
-    detail::check(scope.end(), "capturing", where);
-    if (scope.record().has_stale_handle()) {
-      throw error(
-          "the capture rebinds or swaps an array that it uses, which a replay wouldn't repeat: "
-          "write a.assign(e) for a = eval(e), and capture two steps in place of a swap",
-          where);
-    }
+  /// For `capture`: ends the recording, and takes what it holds.
+  template <class Storage>
+  graph(detail::recorder<Storage>& recorded, const site& where) {
     cudaGraphExec_t handle = nullptr;
-    detail::check(cudaGraphInstantiate(&handle, scope.graph(), 0), "building a graph", where);
+    detail::check(cudaGraphInstantiate(&handle, recorded.finish(where), 0), "building a graph",
+                  where);
     executable_.reset(handle);
-    for (const auto& entry : scope.record().uses) uses_.push_back(entry.second);
+    uses_ = recorded.uses();
   }
 
  private:
@@ -103,9 +53,9 @@ template <std::invocable Fn>
 [[nodiscard]] graph capture(Fn&& fn,
                             const detail::call_site& where = detail::call_site::current()) {
   detail::refuse_in_capture("another capture", where);
-  detail::capture_scope scope(where);
+  detail::recorder<detail::deferred<detail::storage, Fn>> recorded(where);
   std::forward<Fn>(fn)();
-  return {scope, where};
+  return {recorded, where};
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

@@ -2,8 +2,9 @@
 
 #include <devarray/runtime/context.cuh>
 
-#include <map>
+#include <algorithm>
 #include <mutex>
+#include <vector>
 
 namespace devarray::inline DEVARRAY_ABI {
 
@@ -25,19 +26,26 @@ struct kernel_facts {
 };
 
 /// Asks the driver once for each kernel and device.
-inline const kernel_facts& facts_of(const void* kernel, int device, const call_site& where) {
-  using key = std::pair<const void*, int>;
+inline kernel_facts facts_of(const void* kernel, int device, const call_site& where) {
+  struct entry {
+    std::pair<std::uintptr_t, int> key;
+    kernel_facts facts;
+  };
   static std::mutex mutex;
-  static auto& known = *new std::map<key, kernel_facts>;
+  static auto& known = *new std::vector<entry>;  // Sorted. It compiles faster than a map.
+  const std::pair key(reinterpret_cast<std::uintptr_t>(kernel), device);
   const std::lock_guard lock(mutex);
-  if (const auto found = known.find({kernel, device}); found != known.end()) return found->second;
+  const auto place = std::partition_point(known.begin(), known.end(),
+                                          [&](const entry& other) { return other.key < key; });
+  if (place != known.end() && place->key == key) return place->facts;
 
   cudaFuncAttributes raw{};
   check(cudaFuncGetAttributes(&raw, kernel), "loading the kernel", where);
   const kernel_facts facts{
       {raw.numRegs, raw.sharedSizeBytes, raw.localSizeBytes, raw.maxThreadsPerBlock},
       raw.ptxVersion};
-  return known.emplace(key{kernel, device}, facts).first->second;
+  known.insert(place, {key, facts});
+  return facts;
 }
 
 template <class... Params>

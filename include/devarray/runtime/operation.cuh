@@ -2,7 +2,9 @@
 
 #include <devarray/runtime/stream.cuh>
 
+#include <algorithm>
 #include <array>
+#include <forward_list>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -32,10 +34,12 @@ class operation {
     try {
       // A mark made later would also cover unrelated work. With one stream, none is ever needed.
       const marker done = !open_ended_ && context_->has_many_streams() ? (*line_)->mark() : nullptr;
-      for (std::size_t i = 0; i < count_; ++i) {
-        const touched& entry = i < first_.size() ? first_[i] : rest_[i - first_.size()];
+      const auto note = [&](const touched& entry) {
         entry.uses->note(*line_, entry.what, done, open_ended_);
-      }
+      };
+      std::for_each_n(first_.data(), std::min(count_, first_.size()), note);
+      rest_.reverse();
+      for (const touched& entry : rest_) note(entry);
     } catch (const std::exception&) {
       succeeded(cudaStreamSynchronize(stream()));  // Finished work needs no record.
     }
@@ -49,7 +53,7 @@ class operation {
     if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
 
     owner->uses().order(*line_, what);
-    (count_ < first_.size() ? first_[count_] : rest_.emplace_back()) =
+    (count_ < first_.size() ? first_[count_] : rest_.emplace_front()) =
         touched{&owner->uses(), what};
     ++count_;
   }
@@ -92,7 +96,7 @@ class operation {
   // Most launches fit in `first_`, and allocate nothing.
   std::size_t count_ = 0;
   std::array<touched, 8> first_;
-  std::vector<touched> rest_;
+  std::forward_list<touched> rest_;  // Newest first.
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -7,7 +7,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-struct recording;
+class recording;
 
 /// Trivial, so that it stays valid while arrays at namespace scope are destroyed.
 struct thread_state {

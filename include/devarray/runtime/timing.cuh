@@ -20,7 +20,9 @@ struct timing {
 
 namespace detail {
 
-inline timing summarize(std::vector<double> seconds) {
+/// A template, so that only a program that calls `benchmark` compiles the sort.
+template <std::same_as<double> Seconds>
+timing summarize(std::vector<Seconds> seconds) {
   std::sort(seconds.begin(), seconds.end());
   const std::size_t count = seconds.size();
   double mean = 0;
