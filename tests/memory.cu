@@ -36,6 +36,7 @@ TEST_CASE("spare blocks are reused by exact size, and the oldest go back to the 
   CHECK(spares.take((2 << 20) - 1) == nullptr);
   CHECK(spares.take(2 << 20) == blocks[2]);
   CHECK(spares.take(2 << 20) == nullptr);
+  CHECK(spares.left_in_use(pool) == before + (2 << 20));
   spares.release();
   CHECK(used() == before + (2 << 20));
   cudaFreeAsync(blocks[2], cudaStreamLegacy);
@@ -51,6 +52,30 @@ TEST_CASE("a dropped array's memory isn't reused before another stream has read 
   const auto next = da::full(100, 2);
   CHECK(seen.to_vector() == ints(100, 1));
   CHECK(next.to_vector() == ints(100, 2));
+}
+
+TEST_CASE("memory that the user's blocking stream may still touch isn't reused at once") {
+  using owned = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+  const auto blocking = [] {
+    cudaStream_t handle = nullptr;
+    REQUIRE(cudaStreamCreateWithFlags(&handle, cudaStreamDefault) == cudaSuccess);
+    return owned(handle, cudaStreamDestroy);
+  };
+  const owned slow = blocking();
+  const owned quick = blocking();
+  const std::size_t before = da::memory_info().pool_used;
+  {
+    da::device_array<std::uint8_t> first(101);
+    std::uint8_t* const address = first.data();
+    on(slow.get(), [] { delay(); });
+    cudaMemsetAsync(address, 1, 101, slow.get());
+    first = {};
+    da::device_array<std::uint8_t> second(101);
+    cudaMemsetAsync(second.data(), 2, 101, quick.get());
+    CHECK(second.copy().to_vector() == std::vector<std::uint8_t>(101, 2));
+  }
+  cudaDeviceSynchronize();
+  CHECK(da::memory_info().pool_used == before);
 }
 
 TEST_CASE("plain and managed arrays work like any other, outside the pool") {

@@ -1,4 +1,5 @@
-// Asynchronous copies of a window that moves over a matrix, into shared memory.
+// Asynchronous copies of a window that moves over a matrix, into shared memory, where its rows
+// are `Pitch` elements apart. `Wide` promises that the matrix `has_wide_rows`.
 #pragma once
 
 #include "common/vectors.cuh"

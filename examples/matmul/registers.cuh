@@ -1,13 +1,13 @@
 // Each thread keeps a patch of the product in registers, so that a value read from shared memory
-// feeds eight multiplications. It needs no special instruction, and runs on any card.
+// feeds up to eight multiplications. It needs no special instruction, and runs on any card.
 #pragma once
 
 #include "pipeline.cuh"
 
 namespace examples {
 
-/// A thread has `Down` x `Across` sums. The loop over a stage is about 1,000 multiplications: twice
-/// that outgrows the instruction cache.
+/// A thread has `Down` x `Across` sums. The unrolled loop over a stage has up to 1,024
+/// multiplications: twice that outgrows the instruction cache.
 template <class T, int Down, int Across>
 struct register_tiling : block_shape<T, 8 * Down, 16 * Across, 64 / sizeof(T), 3, 4, true> {
   static constexpr int down = Down;

@@ -63,6 +63,7 @@ struct handle {
     const device_scope scope(owner->context().id, {});
     operation op(call_site{});
     op.leave_open_ended();
+    owner->was_lent = true;
     return use(op, mode);
   }
 

@@ -152,7 +152,7 @@ struct reduce_plan {
     const index_t turns = ceil_div<index_t>(reduced.size(), team.lanes());
     // One wave of equal blocks is best, if it comes close to filling the chip.
     const index_t waves = tiles > resident / 32 ? reduce_tuning::waves : 1;
-    // A small input gets a block for each multiprocessor, and so has little to merge.
+    // A small input gets just enough blocks for every multiprocessor, and so has little to merge.
     const index_t wanted = std::max(turns / reduce_tuning::least_rounds,
                                     ceil_div(resident / reduce_tuning::resident_blocks, tiles));
     parts = std::max<index_t>(std::min({wanted, turns, waves * resident / tiles}), 1);

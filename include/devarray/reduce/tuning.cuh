@@ -28,7 +28,8 @@ inline constexpr index_t least_row = 16;
 /// last wave is a small part of the time...
 inline constexpr index_t waves = 4;
 
-/// ...as long as each block still goes this many times round its loop.
+/// ...as long as each block still goes this many times round its loop, or a multiprocessor would
+/// have no block.
 inline constexpr index_t least_rounds = 8;
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail::reduce_tuning

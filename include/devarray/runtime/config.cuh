@@ -4,18 +4,20 @@
 #include <cstdint>
 #include <type_traits>
 
+// The number goes up with each release that changes a layout, so that libraries built from two
+// releases share no state.
 #if defined(DEVARRAY_SIMULATOR)
 #  include <devarray/simulator/simulator.cuh>
 #  ifndef DEVARRAY_CHECKED
 #    define DEVARRAY_CHECKED 1
 #  endif
-#  define DEVARRAY_ABI abi_simulated
+#  define DEVARRAY_ABI abi2_simulated
 #elif defined(DEVARRAY_CHECKED)
 #  include <cuda_runtime.h>
-#  define DEVARRAY_ABI abi_checked
+#  define DEVARRAY_ABI abi2_checked
 #else
 #  include <cuda_runtime.h>
-#  define DEVARRAY_ABI abi_normal
+#  define DEVARRAY_ABI abi2_normal
 #endif
 
 // Around functions that are given a kernel's address, to keep them in the caller's own shared

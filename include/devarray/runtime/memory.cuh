@@ -23,8 +23,8 @@ struct memory_usage {
     const detail::call_site& where = detail::call_site::current()) {
   const detail::outside_capture outside;
   detail::device_context& context = detail::current_context(where);
-  context.spares.release();
-  memory_usage usage{.pool_used = context.pool.used(), .pool_reserved = context.pool.reserved()};
+  memory_usage usage{.pool_used = context.spares.left_in_use(context.pool),
+                     .pool_reserved = context.pool.reserved()};
   detail::check(cudaMemGetInfo(&usage.free, &usage.total), "reading the free memory", where);
   return usage;
 }
@@ -82,7 +82,7 @@ class pool_storage final : public storage {
                 context.has_many_streams() ? line->mark() : nullptr);
   }
 
-  /// Frees on the stream that used it last, after its uses on all others.
+  /// Gives it up on the stream that used it last, after its uses on all others.
   ~pool_storage() override {
     if (data() == nullptr) return;
     release([&] {
@@ -111,7 +111,8 @@ class pool_storage final : public storage {
     const std::vector<marker> others = uses().ends_of_conflicts(footprint::everything(), &line);
     return line.try_queue([&](cudaStream_t stream) {
       for (const marker& point : others) wait_for(stream, point);
-      if (goes_by_spares(bytes_, stream)) return context().spares.keep(data(), bytes_);
+      // Only a real free on the legacy stream waits for the user's work on blocking streams.
+      if (goes_by_spares(bytes_, stream) && !was_lent) return context().spares.keep(data(), bytes_);
       check(cudaFreeAsync(data(), stream), "freeing");
     });
   }

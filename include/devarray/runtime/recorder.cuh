@@ -13,7 +13,8 @@ struct held_use {
 };
 
 /// Sends this thread's calls to a private stream under capture, since the legacy stream can't be
-/// captured. It ends the capture however it is left. A template, so that it is compiled on demand.
+/// captured. It ends the capture however it is left. `Storage` is a parameter only so that its maps
+/// are instantiated by `capture`, not by every file that includes the core.
 template <std::same_as<storage> Storage>
 class recorder final : public recording {
  public:

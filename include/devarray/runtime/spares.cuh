@@ -1,6 +1,6 @@
 #pragma once
 
-#include <devarray/runtime/error.cuh>
+#include <devarray/runtime/pool.cuh>
 
 #include <algorithm>
 #include <array>
@@ -43,13 +43,21 @@ class spare_blocks {
     for (block& spare : blocks_) free(std::exchange(spare, {}));
   }
 
+  /// The bytes of `pool` that are neither free nor spare.
+  [[nodiscard]] std::size_t left_in_use(const memory_pool& pool) {
+    const std::lock_guard lock(mutex_);
+    std::size_t used = pool.used();
+    for (const block& spare : blocks_) used -= spare.bytes;
+    return used;
+  }
+
  private:
   struct block {
     void* memory = nullptr;
     std::size_t bytes = 0;
   };
 
-  /// It fails only after a kernel's fault, which the caller's next step reports with its line.
+  /// If a kernel's fault makes it fail, the caller's next step reports that with the user's line.
   static void free(const block& spare) noexcept {
     if (spare.memory != nullptr) succeeded(cudaFreeAsync(spare.memory, cudaStreamLegacy));
   }

@@ -16,7 +16,8 @@ class stager {
  public:
   static constexpr int max_threads = 16;
 
-  /// The link is slow to write a buffer that a core still caches, so the ring outgrows the caches.
+  /// The link is slow to write what a core still holds in its own cache. With half as many buffers
+  /// for each thread, a download takes over twice as long.
   static constexpr std::size_t buffers_per_thread = 2;
   static_assert(staging_buffer::chunk_bytes * buffers_per_thread * max_threads <= 64 << 20);
 

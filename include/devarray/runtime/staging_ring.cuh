@@ -1,5 +1,6 @@
 // One transfer of ordinary host memory through a ring of pinned buffers. Several threads fill or
-// empty the buffers while one feeds the link, from one stream: it idles for 16 us at each change.
+// empty the buffers, and one feeds the link. It uses a single stream, because the link idles for
+// 16 us whenever it turns to another.
 #pragma once
 
 #include <devarray/runtime/pinned.cuh>
@@ -30,11 +31,11 @@ inline void copy_past_cache(std::byte* to, const std::byte* from, std::size_t by
   std::memcpy(to, from, done);
   for (; done + line <= bytes; done += line) {
     __builtin_prefetch(from + std::min(done + page, bytes), 0, 2);
-    // Not by <emmintrin.h>, which is slow to compile.
+    // Not by <emmintrin.h>, which is slow to compile. The braces hold both assembler dialects.
     asm volatile(
         ".irp at, 0, 16, 32, 48\n"
-        "movdqu \\at(%1), %%xmm0\n"
-        "movntdq %%xmm0, \\at(%0)\n"
+        "movdqu {\\at(%1), %%xmm0|xmm0, [%1 + \\at]}\n"
+        "movntdq {%%xmm0, \\at(%0)|[%0 + \\at], xmm0}\n"
         ".endr" ::"r"(to + done),
         "r"(from + done)
         : "xmm0", "memory");
@@ -71,12 +72,20 @@ class staging_ring {
     for (staging_buffer& buffer : buffers) buffer.pieces_copied = 0;
   }
 
+  staging_ring(const staging_ring&) = delete;
+  staging_ring& operator=(const staging_ring&) = delete;
+
+  /// After a failure, no copy may be left to write into the next transfer's buffers.
+  ~staging_ring() {
+    if (moved_ < chunks_) succeeded(cudaStreamSynchronize(stream_));
+  }
+
   /// For the other threads: copies pieces until all are taken.
   void help() noexcept {
     while (has_pieces_left()) copy_piece();
   }
 
-  /// Does the rest. The transfer is done once this and every `help` have returned.
+  /// Feeds the link, and copies pieces too. The transfer is done once this and every `help` return.
   void lead() {
     while (moved_ < chunks_ || has_pieces_left()) {
       feed_link();
@@ -140,7 +149,7 @@ class staging_ring {
 
   std::size_t queued_ = 0;         ///< Chunks given to the link.
   std::size_t moved_ = 0;          ///< Chunks that it has finished.
-  std::atomic<std::size_t> open_;  ///< Chunks whose pieces threads may copy.
+  std::atomic<std::size_t> open_;  ///< Threads may copy the pieces of chunks before this one.
   std::atomic<std::size_t> next_piece_ = 0;
 };
 

@@ -23,6 +23,8 @@ class storage {
   [[nodiscard]] bool on_host() const noexcept { return on_host_; }
   [[nodiscard]] tracker& uses() noexcept { return uses_; }
 
+  std::atomic<bool> was_lent = false;  ///< The user has had its address, for work of their own.
+
  protected:
   /// Runs a destructor's work on the right device. If CUDA fails there, the context is gone, and
   /// the memory with it.
