@@ -10,6 +10,8 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail::map_tuning {
 
+/// Half of this gains 2% for a square root on an H200, but blocks then end faster than the chip can
+/// start them: a misaligned fill takes twice as long.
 inline constexpr unsigned block_size = 256;
 
 /// A thread issues this many bytes of loads before it uses one.

@@ -41,11 +41,11 @@ class recorder final : public recording {
         uses_.try_emplace({owner.get(), what.span.begin, what.span.end}, held_use{owner, what})
             .first->second;
     use.what = use.what.joined(what);
-    histories_[owner.get()].used = true;
+    history_of(owner.get()).used = true;
   }
 
-  void note_new(const storage* made) override { histories_[made].is_new = true; }
-  void note_rebound(const storage* either) override { histories_[either].rebound = true; }
+  void note_new(const storage* made) override { history_of(made).is_new = true; }
+  void note_rebound(const storage* either) override { history_of(either).rebound = true; }
   void keep(storage* dead) override { dropped_.emplace_back(dead); }
 
   /// Ends the capture. The graph lives as long as this does.
@@ -76,6 +76,8 @@ class recorder final : public recording {
     bool used = false;
     bool rebound = false;
   };
+
+  history& history_of(const Storage* owner) { return histories_.try_emplace(owner).first->second; }
 
   cudaError_t end() noexcept {
     this_thread().capture = nullptr;
