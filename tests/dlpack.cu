@@ -21,16 +21,17 @@ void drop_tensor(Managed* tensor) {
 
 /// Another library's tensor of 0 to 5 in shape (2, 3), which a test may spoil.
 struct producer {
+  static void count_deletion(DLManagedTensorVersioned* self) {
+    ++*static_cast<int*>(dlpack::read<versioned_record>(self).manager);
+  }
+
   da::device_array<int> memory = da::arange<int>(6);
   std::array<index_t, 2> extents{2, 3};
   int deletions = 0;
   versioned_record record{
       .abi = {1, 7},
       .manager = &deletions,
-      .deleter =
-          [](DLManagedTensorVersioned* self) {
-            ++*static_cast<int*>(dlpack::read<versioned_record>(self).manager);
-          },
+      .deleter = count_deletion,
       .flags = 0,
       .contents = {memory.data(),
                    da::is_simulated ? dlpack::device_kind::cpu : dlpack::device_kind::cuda,
