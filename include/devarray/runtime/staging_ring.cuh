@@ -82,14 +82,14 @@ class staging_ring {
 
   /// For the other threads: copies pieces until all are taken.
   void help() noexcept {
-    while (has_pieces_left()) copy_piece();
+    while (has_pieces_left()) copy_pieces([] {});
   }
 
   /// Feeds the link, and copies pieces too. The transfer is done once this and every `help` return.
   void lead() {
     while (moved_ < chunks_ || has_pieces_left()) {
       feed_link();
-      copy_piece();
+      copy_pieces([this] { feed_link(); });
     }
   }
 
@@ -130,16 +130,23 @@ class staging_ring {
             job_.way};
   }
 
-  /// Copies the next piece if its buffer is open, and else gives way to other threads.
-  void copy_piece() noexcept {
-    std::size_t piece = next_piece_;
-    if (piece / pieces >= std::min(open_.load(), chunks_)) return void(sched_yield());
-    if (!next_piece_.compare_exchange_weak(piece, piece + 1)) return;
-    if (piece * piece_bytes < job_.bytes) {
-      const transfer part = leg(piece * piece_bytes, piece_bytes, is_upload());
-      copy_past_cache(part.to, part.from, part.bytes);
+  /// Copies the next pieces if their buffer is open, and else gives way to other threads. A
+  /// download takes a whole chunk: threads that touch a new huge page together each zero one of
+  /// their own.
+  template <std::invocable Between>
+  void copy_pieces(const Between& between) {
+    const std::size_t count = is_upload() ? 1 : pieces;
+    std::size_t first = next_piece_;
+    if (first / pieces >= std::min(open_.load(), chunks_)) return void(sched_yield());
+    if (!next_piece_.compare_exchange_weak(first, first + count)) return;
+    for (std::size_t piece = first; piece < first + count; ++piece) {
+      if (piece * piece_bytes < job_.bytes) {
+        const transfer part = leg(piece * piece_bytes, piece_bytes, is_upload());
+        copy_past_cache(part.to, part.from, part.bytes);
+      }
+      ++buffer_of(piece / pieces).pieces_copied;
+      between();
     }
-    ++buffer_of(piece / pieces).pieces_copied;
   }
 
   transfer job_;
