@@ -88,7 +88,8 @@ __global__ void __launch_bounds__(Block::threads, 2)
 template <std::same_as<double> T>
 void tensor_matmul(const matrix<T>& a, const matrix<T>& b, matrix<T>& c,
                    tile_size size = tile_size::by_shape) {
-  using large = tensor_tiling<T, 64, 64>;
+  // 64 x 64 fills the last wave better, but is slower in a long run, where power sets the clock.
+  using large = tensor_tiling<T, 64, 128>;
   using small = tensor_tiling<T, 32, 64>;
   if (!prepare_product(a, b, c)) return;
   const auto run = [&]<class Block>(Block) {
