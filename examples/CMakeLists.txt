@@ -1,5 +1,7 @@
 add_executable(quickstart quickstart.cu)
 devarray_configure(quickstart)
+# In every build, since some of g++'s warnings about the headers come only from its optimiser.
+target_compile_options(quickstart PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O3>)
 
 add_subdirectory(recipes)
 add_subdirectory(python)

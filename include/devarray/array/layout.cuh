@@ -131,11 +131,12 @@ shape<M> resolved_shape(const shape<N>& from, const shape<M>& wanted, const call
   shape<M> result = wanted;
   const auto unknown =
       static_cast<int>(std::find(wanted.begin(), wanted.end(), -1) - wanted.begin());
-  if (unknown < M) result[unknown] = 1;
+  const bool has_unknown = M > 0 && unknown < M;
+  if (has_unknown) result[unknown] = 1;
   const bool valid = std::none_of(result.begin(), result.end(), [](index_t n) { return n < 0; });
   const auto known = valid ? static_cast<index_t>(checked_bytes(result, 1, where)) : 0;
-  if (unknown < M && known > 0) result[unknown] = from.size() / known;
-  if (!valid || result.size() != from.size() || (unknown < M && known == 0)) {
+  if (has_unknown && known > 0) result[unknown] = from.size() / known;
+  if (!valid || result.size() != from.size() || (has_unknown && known == 0)) {
     throw shape_error(concat("can't reshape ", from, " into ", wanted), where);
   }
   return result;

@@ -19,9 +19,10 @@ struct printed_axis {
   bool elided;  ///< Only the first and last `edge_items` are shown.
 };
 
-/// Writes the block at `depth`, taking its elements from `next`.
-inline void print_block(std::string& out, std::span<const printed_axis> axes, std::size_t depth,
-                        const std::string*& next) {
+/// Writes the block at `depth`, taking its elements from `next`. Inlined into itself, it makes g++
+/// warn of axes past the last.
+[[gnu::noinline]] inline void print_block(std::string& out, std::span<const printed_axis> axes,
+                                          std::size_t depth, const std::string*& next) {
   const std::size_t rank = axes.size();
   const std::size_t below = rank - depth - 1;
   const std::string indent(depth + 1, ' ');
