@@ -33,7 +33,8 @@ def installed(on_gpu: bool) -> list[Library]:
 def prepare(library: Library, workload: Workload, inputs: list[Array]) -> Callable[[], Any]:
     operation = library.operations[workload.operation]
     arrays = [library.upload(array) for array in inputs]
-    out = library.upload(np.full_like(inputs[0], -1))
+    poison = np.nan if inputs[0].dtype.kind == "f" else -1
+    out = library.upload(np.full_like(inputs[0], poison))
     return lambda: operation(*arrays, *workload.counts, out=out)
 
 
