@@ -55,14 +55,8 @@ TEST_CASE("a dropped array's memory isn't reused before another stream has read 
 }
 
 TEST_CASE("memory that the user's blocking stream may still touch isn't reused at once") {
-  using owned = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
-  const auto blocking = [] {
-    cudaStream_t handle = nullptr;
-    REQUIRE(cudaStreamCreateWithFlags(&handle, cudaStreamDefault) == cudaSuccess);
-    return owned(handle, cudaStreamDestroy);
-  };
-  const owned slow = blocking();
-  const owned quick = blocking();
+  const foreign_stream slow(cudaStreamDefault);
+  const foreign_stream quick(cudaStreamDefault);
   const std::size_t before = da::memory_info().pool_used;
   {
     da::device_array<std::uint8_t> first(101);

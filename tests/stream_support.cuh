@@ -46,8 +46,8 @@ auto on(const da::stream_ref& stream, Fn fn) {
 /// A stream that the library didn't make.
 class foreign_stream {
  public:
-  foreign_stream() {
-    REQUIRE(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking) == cudaSuccess);
+  explicit foreign_stream(unsigned flags = cudaStreamNonBlocking) {
+    REQUIRE(cudaStreamCreateWithFlags(&handle_, flags) == cudaSuccess);
   }
   foreign_stream(const foreign_stream&) = delete;
   foreign_stream& operator=(const foreign_stream&) = delete;

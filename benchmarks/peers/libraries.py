@@ -11,9 +11,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from workloads import ALPHA, PERIOD, Array
-
-Operation = Callable[..., Any]
+from workloads import ALPHA, PERIOD, Array, Operation
 
 
 @dataclass(frozen=True)

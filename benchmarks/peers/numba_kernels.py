@@ -6,14 +6,13 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from workloads import ALPHA, PERIOD
+from workloads import ALPHA, PERIOD, Operation
 
 cuda = import_module("numba.cuda")
 
 # Python's own numbers would make the kernel work in double.
 PERIOD_32, THRESHOLD, ZERO, AMPLITUDE = (np.float32(x) for x in (PERIOD, 0.3, 0, 100))
 BLOCK = 256
-Operation = Callable[..., Any]
 
 
 def launcher(function: Callable[..., None]) -> Operation:

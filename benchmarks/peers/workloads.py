@@ -1,13 +1,14 @@
 """The rows of the benchmark suite that Numba, CuPy and PyTorch can do too, and NumPy's answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Operation = Callable[..., Any]
 Shape = tuple[int, ...]
 PERIOD = 2**28 / 23
 ALPHA = 0.1
@@ -54,14 +55,14 @@ def shortest_paths(d: Array) -> Array:
 class Workload:
     operation: str  # The method of each library that does it.
     shapes: tuple[Shape, ...]
-    expected: Callable[..., Any]
+    expected: Operation
     make: Callable[..., list[Array]] = floats
     counts: tuple[int, ...] = ()  # Arguments that follow the arrays.
 
     def shrunk(self, limit: int) -> "Workload":
         shapes = tuple(tuple(min(side, limit) for side in shape) for shape in self.shapes)
         counts = tuple(min(count, limit) for count in self.counts)
-        return Workload(self.operation, shapes, self.expected, self.make, counts)
+        return replace(self, shapes=shapes, counts=counts)
 
 
 LARGE = (2**28,)
