@@ -1,7 +1,7 @@
 // Comparing and searching sorted values, in a kernel.
 #pragma once
 
-#include <devarray/kernel/number.cuh>
+#include <devarray/core/number.cuh>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <devarray/array/host_array.cuh>
-#include <devarray/kernel/number.cuh>
+#include <devarray/core/number.cuh>
 
 #include <cmath>
 #include <cstdio>

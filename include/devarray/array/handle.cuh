@@ -1,9 +1,9 @@
 // What a `device_array` is made of. The library's own code works on this, below the public checks.
 #pragma once
 
-#include <devarray/array/layout.cuh>
-#include <devarray/runtime/memory.cuh>
-#include <devarray/runtime/operation.cuh>
+#include <devarray/core/layout.cuh>
+#include <devarray/runtime/memory/allocation.cuh>
+#include <devarray/runtime/order/operation.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 

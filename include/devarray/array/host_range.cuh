@@ -1,7 +1,7 @@
 // What counts as a range in host memory, and what our own two have in common.
 #pragma once
 
-#include <devarray/array/layout.cuh>
+#include <devarray/core/layout.cuh>
 #include <devarray/kernel/bounds.cuh>
 
 #include <iterator>

@@ -2,7 +2,7 @@
 
 #include <devarray/array/handle.cuh>
 #include <devarray/array/host_range.cuh>
-#include <devarray/runtime/pinned.cuh>
+#include <devarray/runtime/memory/pinned.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 

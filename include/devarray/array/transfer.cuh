@@ -3,8 +3,8 @@
 #pragma once
 
 #include <devarray/array/host_array.cuh>
-#include <devarray/array/map.cuh>
-#include <devarray/runtime/staging.cuh>
+#include <devarray/engine/map/map.cuh>
+#include <devarray/runtime/memory/staging.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 

@@ -1,9 +1,9 @@
 // Whether a foreign tensor can be seen as an array.
 #pragma once
 
-#include <devarray/array/layout.cuh>
+#include <devarray/core/layout.cuh>
 #include <devarray/dlpack/records.cuh>
-#include <devarray/runtime/device.cuh>
+#include <devarray/runtime/device/device.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail::dlpack {
 

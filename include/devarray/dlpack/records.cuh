@@ -2,8 +2,8 @@
 // include any library's copy of it. Records cross to and from its types as bytes.
 #pragma once
 
-#include <devarray/kernel/number.cuh>
-#include <devarray/runtime/text.cuh>
+#include <devarray/core/number.cuh>
+#include <devarray/core/text.cuh>
 
 #include <cstring>
 

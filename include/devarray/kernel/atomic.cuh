@@ -2,7 +2,7 @@
 // its address, and returns the old value.
 #pragma once
 
-#include <devarray/runtime/config.cuh>
+#include <devarray/core/config.cuh>
 
 #include <concepts>
 #include <cstring>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <devarray/kernel/shape.cuh>
-#include <devarray/runtime/fault.cuh>
+#include <devarray/core/shape.cuh>
+#include <devarray/runtime/check/fault.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 

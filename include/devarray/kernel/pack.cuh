@@ -1,7 +1,7 @@
 // Elements in a thread's registers.
 #pragma once
 
-#include <devarray/runtime/config.cuh>
+#include <devarray/core/config.cuh>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Which elements a thread works on. Positions are in array order, with the last axis on CUDA's x.
 #pragma once
 
-#include <devarray/kernel/shape.cuh>
+#include <devarray/core/shape.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 

@@ -1,7 +1,7 @@
 // What the host can tell about a function object that is to run on the device.
 #pragma once
 
-#include <devarray/runtime/config.cuh>
+#include <devarray/core/config.cuh>
 
 #include <type_traits>
 

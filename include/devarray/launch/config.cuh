@@ -1,8 +1,8 @@
 // How to lay out a launch: explicitly, or fitted to a shape or to the chip.
 #pragma once
 
-#include <devarray/array/layout.cuh>
-#include <devarray/runtime/stream.cuh>
+#include <devarray/core/layout.cuh>
+#include <devarray/runtime/order/stream.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 

@@ -1,7 +1,7 @@
 // Files that throw `io_error` with their path and the system's reason.
 #pragma once
 
-#include <devarray/runtime/error.cuh>
+#include <devarray/core/error.cuh>
 
 #include <unistd.h>
 

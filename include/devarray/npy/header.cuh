@@ -1,7 +1,7 @@
 // The .npy header: a magic string, a version, a length and a Python dict.
 #pragma once
 
-#include <devarray/kernel/number.cuh>
+#include <devarray/core/number.cuh>
 #include <devarray/npy/file.cuh>
 
 #include <algorithm>

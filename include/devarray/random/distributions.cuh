@@ -1,9 +1,9 @@
 // From random bits to numbers.
 #pragma once
 
+#include <devarray/core/number.cuh>
+#include <devarray/core/shape.cuh>
 #include <devarray/kernel/divisor.cuh>
-#include <devarray/kernel/number.cuh>
-#include <devarray/kernel/shape.cuh>
 
 #include <cmath>
 #include <numbers>

@@ -2,7 +2,7 @@
 // (2011): a keyed bijection on 128-bit counters.
 #pragma once
 
-#include <devarray/runtime/config.cuh>
+#include <devarray/core/config.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 

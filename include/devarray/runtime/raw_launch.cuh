@@ -1,9 +1,9 @@
 // Queues a kernel whose configuration and arguments are already known to be right.
 #pragma once
 
-#include <devarray/runtime/kernel_info.cuh>
-#include <devarray/runtime/operation.cuh>
-#include <devarray/runtime/trace.cuh>
+#include <devarray/runtime/device/kernel_info.cuh>
+#include <devarray/runtime/device/trace.cuh>
+#include <devarray/runtime/order/operation.cuh>
 
 #include <algorithm>
 #include <type_traits>

@@ -1,0 +1,224 @@
+// Where an array's elements lie, and the arithmetic of looking at them another way.
+#pragma once
+
+#include <devarray/core/range.cuh>
+#include <devarray/runtime/order/tracker.cuh>
+
+#include <algorithm>
+#include <array>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+template <int N>
+struct layout {
+  shape<N> extents;
+  indices<N> strides;
+  index_t offset = 0;  ///< Of the first element, from the start of the storage.
+
+  static layout contiguous(const shape<N>& extents) { return {extents, c_strides(extents)}; }
+
+  [[nodiscard]] bool is_contiguous() const {
+    const indices<N> expected = c_strides(extents);
+    for (int axis = 0; axis < N; ++axis) {
+      if (extents[axis] > 1 && strides[axis] != expected[axis]) return extents.size() == 0;
+    }
+    return true;
+  }
+
+  /// From the lowest element to the end of the highest, given the address of the first.
+  template <class T>
+  [[nodiscard]] byte_span span(const T* first) const {
+    if (first == nullptr || extents.size() == 0) return {};
+    index_t below = 0;
+    index_t above = 1;
+    for (int axis = 0; axis < N; ++axis) {
+      (strides[axis] < 0 ? below : above) += (extents[axis] - 1) * strides[axis];
+    }
+    return {reinterpret_cast<std::uintptr_t>(first + below),
+            reinterpret_cast<std::uintptr_t>(first + above)};
+  }
+};
+
+/// Throws `shape_error` unless an array of this shape can exist.
+template <int N>
+std::size_t checked_bytes(const shape<N>& extents, std::size_t element_size,
+                          const call_site& where) {
+  auto bytes = static_cast<index_t>(element_size);
+  for (const index_t extent : extents) {
+    if (extent < 0) throw shape_error(concat("shape ", extents, " has a negative extent"), where);
+    if (__builtin_mul_overflow(bytes, std::max<index_t>(extent, 1), &bytes)) {
+      throw shape_error(concat("shape ", extents, " is too large: its size overflows 63 bits"),
+                        where);
+    }
+  }
+  return static_cast<std::size_t>(extents.size()) * element_size;
+}
+
+/// A negative axis counts from the back.
+inline int checked_axis(index_t axis, int rank, const call_site& where) {
+  if (axis < -rank || axis >= rank) {
+    throw shape_error(concat("axis ", axis, " is out of range for rank ", rank), where);
+  }
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+template <class T>
+concept selector = integer<T> || std::same_as<T, range>;
+
+/// A range keeps its axis, an integer drops it, and axes past the last selector stay whole.
+template <int N, selector... Selectors>
+auto sliced(const layout<N>& from, [[maybe_unused]] const call_site& where,
+            const Selectors&... selectors) {
+  static_assert(sizeof...(Selectors) <= N, "more indices than the array has axes");
+  layout<N - (0 + ... + int{integer<Selectors>})> to{{}, {}, from.offset};
+  int axis = 0;
+  int kept = 0;
+  [[maybe_unused]] const auto select = [&]<class Selector>(const Selector& chosen) {
+    const index_t extent = from.extents[axis];
+    if constexpr (integer<Selector>) {
+      if (std::cmp_less(+chosen, -extent) || std::cmp_greater_equal(+chosen, extent)) {
+        throw index_error(
+            concat("index ", chosen, " is outside axis ", axis, " of shape ", from.extents), where);
+      }
+      const auto index = static_cast<index_t>(chosen);
+      to.offset += (index < 0 ? index + extent : index) * from.strides[axis];
+    } else {
+      const auto [first, count, step] = chosen.within(extent);
+      to.offset += first * from.strides[axis];
+      to.extents[kept] = count;
+      to.strides[kept++] = step * from.strides[axis];
+    }
+    ++axis;
+  };
+  (select(selectors), ...);
+  for (int rest = axis; rest < N; ++rest) select(range());
+  return to;
+}
+
+template <int N>
+layout<N> permuted(const layout<N>& from, const indices<N>& order, const call_site& where) {
+  layout<N> to = from;
+  unsigned seen = 0;
+  for (int axis = 0; axis < N; ++axis) {
+    const int source = checked_axis(order[axis], N, where);
+    if ((seen >> source & 1U) != 0) {
+      throw shape_error(concat("axes ", order, " name axis ", source, " twice"), where);
+    }
+    seen |= 1U << source;
+    to.extents[axis] = from.extents[source];
+    to.strides[axis] = from.strides[source];
+  }
+  return to;
+}
+
+template <int N>
+layout<N> transposed(const layout<N>& from) {
+  indices<N> order;
+  for (int axis = 0; axis < N; ++axis) order[axis] = N - 1 - axis;
+  return permuted(from, order, {});
+}
+
+template <int N>
+layout<N> flipped(layout<N> from, int axis) {
+  from.offset += std::max<index_t>(from.extents[axis] - 1, 0) * from.strides[axis];
+  from.strides[axis] = -from.strides[axis];
+  return from;
+}
+
+/// `wanted` with its one -1, if it has any, worked out.
+template <int N, int M>
+shape<M> resolved_shape(const shape<N>& from, const shape<M>& wanted, const call_site& where) {
+  shape<M> result = wanted;
+  const auto unknown =
+      static_cast<int>(std::find(wanted.begin(), wanted.end(), -1) - wanted.begin());
+  const bool has_unknown = M > 0 && unknown < M;
+  if (has_unknown) result[unknown] = 1;
+  const bool valid = std::none_of(result.begin(), result.end(), [](index_t n) { return n < 0; });
+  const auto known = valid ? static_cast<index_t>(checked_bytes(result, 1, where)) : 0;
+  if (has_unknown && known > 0) result[unknown] = from.size() / known;
+  if (!valid || result.size() != from.size() || (has_unknown && known == 0)) {
+    throw shape_error(concat("can't reshape ", from, " into ", wanted), where);
+  }
+  return result;
+}
+
+template <int N, int M>
+layout<M> reshaped(const layout<N>& from, const shape<M>& wanted, const call_site& where) {
+  auto to = layout<M>::contiguous(resolved_shape(from.extents, wanted, where));
+  to.offset = from.offset;
+  if (from.is_contiguous()) return to;
+
+  // From the last axis up, new axes are cut from a run of evenly spaced elements. A run grows by
+  // the next old axis only if that carries on with the same spacing.
+  int old_axis = N;
+  index_t run = 1;
+  index_t stride = 1;
+  for (int axis = M - 1; axis >= 0; --axis) {
+    while (run % to.extents[axis] != 0) {
+      if (from.extents[--old_axis] == 1) continue;
+      if (run == 1) stride = from.strides[old_axis];
+      if (from.strides[old_axis] != run * stride) {
+        throw shape_error(concat("reshaping ", from.extents, " with strides ", from.strides,
+                                 " into ", wanted, " needs a copy: call copy() first"),
+                          where);
+      }
+      run *= from.extents[old_axis];
+    }
+    to.strides[axis] = stride;
+    stride *= to.extents[axis];
+    run /= to.extents[axis];
+  }
+  return to;
+}
+
+template <int N>
+layout<N + 1> with_axis(const layout<N>& from, int added, const call_site& where) {
+  shape<N + 1> extents;
+  for (int axis = 0, old = 0; axis <= N; ++axis) {
+    extents[axis] = axis == added ? 1 : from.extents[old++];
+  }
+  return reshaped(from, extents, where);
+}
+
+template <int N>
+layout<N - 1> without_axis(const layout<N>& from, int dropped, const call_site& where) {
+  if (from.extents[dropped] != 1) {
+    throw shape_error(
+        concat("can't squeeze axis ", dropped, " of shape ", from.extents, ": it isn't 1"), where);
+  }
+  shape<N - 1> extents;
+  for (int axis = 0; axis < N - 1; ++axis) extents[axis] = from.extents[axis + (axis >= dropped)];
+  return reshaped(from, extents, where);
+}
+
+template <int N, int M>
+layout<M> broadcast(const layout<N>& from, const shape<M>& extents, const call_site& where) {
+  static_assert(M >= N, "broadcasting can't drop axes: the target's rank is too low");
+  layout<M> to{extents, {}, from.offset};
+  for (int axis = 0; axis < N; ++axis) {
+    if (from.extents[axis] == extents[M - N + axis]) {
+      to.strides[M - N + axis] = from.strides[axis];
+    } else if (from.extents[axis] != 1) {
+      throw shape_error(concat("can't broadcast shape ", from.extents, " to ", extents), where);
+    }
+  }
+  return to;
+}
+
+/// The shape that NumPy's broadcasting gives two shapes.
+template <int N, int M>
+auto common_shape(const shape<N>& a, const shape<M>& b) {
+  constexpr int rank = std::max(N, M);
+  shape<rank> result;
+  for (int back = 1; back <= rank; ++back) {
+    const index_t from_a = back <= N ? a[N - back] : 1;
+    const index_t from_b = back <= M ? b[M - back] : 1;
+    if (from_a != from_b && from_a != 1 && from_b != 1) {
+      throw shape_error(concat("shapes ", a, " and ", b, " can't be broadcast together"));
+    }
+    result[rank - back] = from_a == 1 ? from_b : from_a;
+  }
+  return result;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

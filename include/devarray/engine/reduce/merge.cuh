@@ -1,0 +1,106 @@
+// Merges threads' states: within a team by shuffles and shared memory, and among blocks through
+// global memory. A state of any type travels as words.
+#pragma once
+
+#include <devarray/engine/reduce/plan.cuh>
+
+#include <cstring>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+template <class T>
+inline constexpr int words_in = ceil_div<int>(sizeof(T), sizeof(unsigned));
+
+/// Calls `store(k, word)` for each word of `value`.
+template <class T, class Store>
+__device__ void store_words(const T& value, const Store& store) {
+  unsigned words[words_in<T>] = {};
+  memcpy(words, &value, sizeof(T));
+#  pragma unroll
+  for (int k = 0; k < words_in<T>; ++k) store(k, words[k]);
+}
+
+/// The `T` whose words are `load(k)`.
+template <class T, class Load>
+__device__ T load_words(const Load& load) {
+  unsigned words[words_in<T>];
+#  pragma unroll
+  for (int k = 0; k < words_in<T>; ++k) words[k] = load(k);
+  uninitialised<T, 1> value;
+  memcpy(static_cast<void*>(value.values), words, sizeof(T));
+  return value.values[0];
+}
+
+/// Merges the states of `lanes` threads of the warp, `apart` from each other, into the first's. The
+/// whole warp must call it.
+template <class Reducer>
+__device__ void merge_in_warp(const Reducer& reducer, typename Reducer::state& mine, int apart,
+                              int lanes) {
+  using state = typename Reducer::state;
+#  pragma unroll 1
+  for (int distance = apart; distance < apart * lanes && distance < warp_size; distance *= 2) {
+    unsigned words[words_in<state>];
+    store_words(mine,
+                [&](int k, unsigned word) { words[k] = __shfl_xor_sync(~0U, word, distance); });
+    reducer.merge(mine, load_words<state>([&](int k) { return words[k]; }));
+  }
+}
+
+/// Merges each team's states into its first lane's. The whole block must call it.
+template <class Reducer>
+__device__ void merge_in_team(const Reducer& reducer, typename Reducer::state& mine,
+                              const team_layout& team) {
+  using state = typename Reducer::state;
+  static_assert(sizeof(state) <= 192, "the value is too large to reduce: the limit is 176 bytes");
+  __shared__ unsigned posted[words_in<state>][reduce_tuning::block_size];
+
+  merge_in_warp(reducer, mine, team.apart(), team.lanes());
+  const int reach = team.apart() * team.lanes();
+  const int step = team.apart() > warp_size ? team.apart() : warp_size;
+  if (reach <= step) return;
+
+  store_words(mine, [&](int k, unsigned word) { posted[k][threadIdx.x] = word; });
+  __syncthreads();
+  if (team.lane_of(threadIdx.x) == 0) {
+#  pragma unroll 1
+    for (int distance = step; distance < reach; distance += step) {
+      reducer.merge(mine,
+                    load_words<state>([&](int k) { return posted[k][threadIdx.x + distance]; }));
+    }
+  }
+  __syncthreads();
+}
+
+/// Where the blocks that share outputs leave their states.
+struct part_board {
+  unsigned* tickets;         ///< One for each tile. They are 0 before and after the kernel.
+  volatile unsigned* words;  ///< Volatile, since one block reads what others have just written.
+
+  template <class State>
+  __device__ void post(index_t slot, const State& state) const {
+    store_words(state, [&](int k, unsigned word) { words[slot * words_in<State> + k] = word; });
+  }
+
+  template <class State>
+  __device__ State read(index_t slot) const {
+    return load_words<State>([&](int k) { return words[slot * words_in<State> + k]; });
+  }
+
+  /// Whether every other block of this tile has posted already. The whole block must call it.
+  __device__ bool is_last_to_post() const {
+    __syncthreads();
+    bool is_last = false;
+    if (threadIdx.x == 0) {
+      __threadfence();
+      is_last = atomicInc(tickets + blockIdx.x, gridDim.y - 1) == gridDim.y - 1;
+      if (is_last) __threadfence();
+    }
+    return __syncthreads_or(is_last) != 0;
+  }
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

@@ -1,0 +1,234 @@
+// What each reduction computes. A reducer folds elements into a `state`, merges states in an order
+// that only the shape decides, and makes a `result` of the last.
+#pragma once
+
+#include <devarray/expr/maths.cuh>
+#include <devarray/expr/select.cuh>
+
+#include <limits>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// The defaults for a reducer's optional parts.
+struct basic_reducer {
+  static constexpr bool needs_elements = false;
+  static constexpr bool needs_position = false;  ///< Without it, `add` is given 0.
+
+  /// Called after every few `add`s, and before any `merge`.
+  template <class State>
+  __device__ static void flush(State& /*state*/) {}
+};
+
+template <class R, class T>
+concept reducer_of = std::derived_from<R, basic_reducer> &&
+                     requires(const R& r, typename R::state& state, const T& value, index_t n) {
+                       { r.identity() } -> std::same_as<typename R::state>;
+                       r.add(state, value, n);
+                       r.merge(state, state);
+                       { r.finish(state, n) } -> std::same_as<typename R::result>;
+                     };
+
+/// The type of a sum or a product: integers take 64 bits, as in NumPy.
+template <class T>
+using sum_t = std::conditional_t<
+    std::integral<T>,
+    std::conditional_t<std::is_signed_v<T> || std::same_as<T, bool>, std::int64_t, std::uint64_t>,
+    T>;
+
+/// `double`, or its complex.
+template <class T>
+using precise_t = common_t<T, double>;
+
+template <class T>
+DEVARRAY_HOST_DEVICE double squared_magnitude(const T& value) {
+  if constexpr (complex_number<T>) {
+    return squared_magnitude(value.real()) + squared_magnitude(value.imag());
+  } else {
+    return convert<double>(value) * convert<double>(value);
+  }
+}
+
+/// Sums `T`s as `Result`s. A few are added in a cheap type, and then carried into a wide one.
+template <number T, number Result>
+struct sum_reducer : basic_reducer {
+  using result = Result;
+  using wide = std::conditional_t<std::integral<Result>, std::uint64_t, precise_t<Result>>;
+  using cheap =
+      std::conditional_t<std::integral<Result>, std::conditional_t<sizeof(T) <= 2, int, wide>,
+                         compute_t<Result>>;
+  struct state {
+    wide total;
+    cheap recent;
+  };
+
+  __device__ state identity() const { return {}; }
+  __device__ void add(state& s, const T& value, index_t /*position*/) const {
+    s.recent += convert<cheap>(value);
+  }
+  __device__ static void flush(state& s) { s = {s.total + convert<wide>(s.recent), cheap()}; }
+  __device__ void merge(state& s, const state& other) const { s.total += other.total; }
+  __device__ result finish(const state& s, index_t /*count*/) const {
+    return convert<result>(s.total);
+  }
+};
+
+template <number T, inexact Result>
+struct mean_reducer : sum_reducer<T, Result> {
+  __device__ Result finish(const typename mean_reducer::state& s, index_t count) const {
+    return convert<Result>(s.total / static_cast<double>(count));
+  }
+};
+
+/// The squares are doubles, so that those of floats neither overflow nor vanish.
+template <real_float Result>
+struct norm_reducer : basic_reducer {
+  using result = Result;
+  using state = double;
+
+  __device__ state identity() const { return 0; }
+  __device__ void add(state& s, const number auto& value, index_t /*position*/) const {
+    s += squared_magnitude(value);
+  }
+  __device__ void merge(state& s, const state& other) const { s += other; }
+  __device__ result finish(const state& s, index_t /*count*/) const {
+    return convert<result>(std::sqrt(s));
+  }
+};
+
+/// Sums are taken about a centre within the data, so a large mean cancels nothing. Unlike Welford's
+/// method this has no division for each element.
+template <number T, real_float Result>
+struct variance_reducer : basic_reducer {
+  using result = Result;
+  using point = precise_t<T>;
+  struct state {
+    double count;
+    point centre;
+    point offsets;   ///< The sum of `value - centre`.
+    double squares;  ///< The sum of its squared magnitude.
+  };
+
+  __device__ state identity() const { return {}; }
+
+  __device__ void add(state& s, const T& value, index_t /*position*/) const {
+    if (s.count == 0) s.centre = convert<point>(value);
+    const point offset = convert<point>(value) - s.centre;
+    s = {s.count + 1, s.centre, s.offsets + offset, s.squares + squared_magnitude(offset)};
+  }
+
+  __device__ void merge(state& s, const state& other) const {
+    if (other.count > 0) s = s.count > 0 ? joined(s, other) : other;
+  }
+
+  /// The pairwise update of Chan, Golub and LeVeque (1979). Its divisions are long, and it is
+  /// needed in a dozen places, so it stays a call.
+  __device__ __attribute__((noinline)) static state joined(state s, state other) {
+    const double count = s.count + other.count;
+    const point own = s.offsets / s.count;
+    const point gap = (other.centre - s.centre) + (other.offsets / other.count - own);
+    const point mean = own + gap * (other.count / count);  // From `s.centre`.
+    const point centre = s.centre + mean;
+    const point rounding = mean - (centre - s.centre);
+    const double between = squared_magnitude(gap) * (s.count * other.count / count);
+    return {count, centre, rounding * count,
+            spread(s) + spread(other) + between + squared_magnitude(rounding) * count};
+  }
+
+  __device__ result finish(const state& s, index_t count) const {
+    const double variance = spread(s) / static_cast<double>(count > ddof ? count - ddof : 0);
+    return convert<result>(takes_root ? std::sqrt(variance) : variance);
+  }
+
+  /// The sum of squares about the mean.
+  __device__ static double spread(const state& s) {
+    return maximum_fn()(s.squares - squared_magnitude(s.offsets) / s.count, 0.0);
+  }
+
+  index_t ddof;
+  bool takes_root;
+};
+
+/// Combines with a built-in ufunc that has the identity `neutral`.
+template <class Op, number State, number Result = State>
+struct fold_reducer : basic_reducer {
+  using result = Result;
+  using state = State;
+
+  __device__ state identity() const { return neutral; }
+  __device__ void add(state& s, const number auto& value, index_t /*position*/) const {
+    merge(s, convert<state>(value));
+  }
+  __device__ void merge(state& s, const state& other) const { s = convert<state>(Op()(s, other)); }
+  __device__ result finish(const state& s, index_t /*count*/) const { return convert<result>(s); }
+
+  state neutral;
+};
+
+/// The value that none is above, if `Largest`, or else below.
+template <bool Largest, class T, class Limits = std::numeric_limits<T>>
+inline constexpr T extreme_value =
+    Limits::has_infinity ? T(Largest ? Limits::infinity() : -Limits::infinity())
+                         : (Largest ? Limits::max() : Limits::min());
+
+template <bool Largest, real_number T>
+struct extreme_reducer : fold_reducer<extreme_fn<Largest>, compute_t<T>, T> {
+  static constexpr bool needs_elements = true;
+  extreme_reducer() { this->neutral = extreme_value<!Largest, compute_t<T>>; }
+};
+
+/// The position of the first NaN, or else of the first extreme value.
+template <bool Largest, real_number T>
+struct arg_extreme_reducer : basic_reducer {
+  static constexpr bool needs_elements = true;
+  static constexpr bool needs_position = true;
+  using result = index_t;
+  struct state {
+    index_t position;
+    compute_t<T> value;
+  };
+
+  __device__ state identity() const { return {INT64_MAX, extreme_value<!Largest, compute_t<T>>}; }
+  __device__ void add(state& s, const T& value, index_t position) const {
+    merge(s, {position, operand<T>(value)});
+  }
+  __device__ void merge(state& s, const state& other) const {
+    if (other.position < s.position ? !beats(s.value, other.value) : beats(other.value, s.value)) {
+      s = other;
+    }
+  }
+  __device__ result finish(const state& s, index_t /*count*/) const { return s.position; }
+
+  __device__ static bool beats(compute_t<T> a, compute_t<T> b) {
+    // NOLINTNEXTLINE(misc-redundant-expression): false for a NaN. One in `a` fails the comparison.
+    return b == b && !(Largest ? a <= b : a >= b);
+  }
+};
+
+/// A user's operator. It need have no identity, so a state may be empty.
+template <class T, class Op>
+struct operator_reducer : basic_reducer {
+  using result = T;
+  struct state {
+    T value;
+    bool has_value;
+  };
+
+  __device__ state identity() const { return {init, false}; }
+  template <class Element>
+  __device__ void add(state& s, const Element& value, index_t /*position*/) const {
+    merge(s, {convert<T>(value), true});
+  }
+  __device__ void merge(state& s, const state& other) const {
+    if (other.has_value)
+      s = {s.has_value ? convert<T>(op(s.value, other.value)) : other.value, true};
+  }
+  __device__ result finish(const state& s, index_t /*count*/) const {
+    return s.has_value && applies_init ? convert<T>(op(init, s.value)) : s.value;
+  }
+
+  T init;
+  Op op;
+  bool applies_init = true;
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

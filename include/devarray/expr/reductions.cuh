@@ -1,0 +1,222 @@
+// Reductions of an array or an expression, whole or along a `da::axis(k)`. Each is one kernel,
+// fused with its expression, and returns a device array (of rank 0 for the whole) without waiting.
+// They throw `shape_error` for an axis out of range.
+#pragma once
+
+#include <devarray/engine/reduce/reduce.cuh>
+#include <devarray/launch/callable.cuh>
+
+namespace devarray::inline DEVARRAY_ABI {
+
+/// What `var` and `stddev` take from the count before they divide: `ddof(1)` for a sample.
+class ddof {
+ public:
+  constexpr explicit ddof(detail::integer auto count) : count_(detail::saturated(count)) {}
+  [[nodiscard]] constexpr index_t count() const noexcept { return count_; }
+
+ private:
+  index_t count_;
+};
+
+namespace detail {
+
+template <class X>
+concept numbers = on_device<X> && number<value_t<X>>;
+
+template <class X>
+concept real_numbers = on_device<X> && real_number<value_t<X>>;
+
+/// The accumulator that the caller named for elements of type `T`, or else `Default`.
+template <class Named, class T, class Default>
+struct accumulator : std::type_identity<Named> {
+  static_assert(number<Named> && !std::same_as<Named, bool>, "the accumulator must be a number");
+  static_assert((require_implicit<T, Named>(), true));
+};
+template <class T, class Default>
+struct accumulator<void, T, Default> : std::type_identity<Default> {};
+
+template <class Named, class T, class Default = sum_t<T>>
+using accumulator_t = typename accumulator<Named, T, Default>::type;
+
+template <class T>
+struct multiply_as_fn {
+  DEVARRAY_HOST_DEVICE auto operator()(number auto a, number auto b) const {
+    return multiply_fn()(convert<T>(a), convert<T>(b));
+  }
+};
+
+/// What a user's operator works on. A bare `0` as `init` doesn't make integers of floats.
+template <class Element, class Init>
+constexpr auto folded_of() {
+  if constexpr (number<Element> && number<Init>) {
+    using weak = typename decltype(weakened<Init, Element>())::type;
+    return std::type_identity<common_t<Element, weak>>();
+  } else {
+    return std::type_identity<Init>();
+  }
+}
+
+template <class Element, class Init>
+using folded_t = typename decltype(folded_of<Element, Init>())::type;
+
+template <class Element, class Init, class Op>
+operator_reducer<folded_t<Element, Init>, Op> make_reducer(const Init& init, const Op& op,
+                                                           const call_site& where) {
+  require_device_callable<Op>();
+  return {{}, checked_scalar<folded_t<Element, Init>>(init, where), op};
+}
+
+template <numbers X, class Axis>
+auto variance(X&& x, const Axis& along, ddof lost, bool takes_root, const call_site& where) {
+  if (lost.count() < 0) throw error(concat("ddof is negative: ", lost.count()), where);
+  using reducer = variance_reducer<value_t<X>, real_t<maths_t<value_t<X>>>>;
+  return run_reduction(std::forward<X>(x), along, reducer{{}, lost.count(), takes_root}, where);
+}
+
+}  // namespace detail
+
+/// Integers sum in 64 bits, and floats keep their type but are carried in double. `sum<double>(x)`
+/// picks the type.
+template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto sum(X&& x, Axis along = {},
+                       const detail::call_site& where = detail::call_site::current()) {
+  using T = detail::value_t<X>;
+  using reducer = detail::sum_reducer<T, detail::accumulator_t<Accumulator, T>>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+}
+
+/// Of the same type as `sum`. Integers wrap.
+template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto prod(X&& x, Axis along = {},
+                        const detail::call_site& where = detail::call_site::current()) {
+  using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
+  using state = detail::compute_t<result>;
+  const detail::fold_reducer<detail::multiply_fn, state, result> reducer{{}, state(1)};
+  return detail::run_reduction(std::forward<X>(x), along, reducer, where);
+}
+
+/// Integers average in double. The mean of nothing is NaN.
+template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto mean(X&& x, Axis along = {},
+                        const detail::call_site& where = detail::call_site::current()) {
+  using T = detail::value_t<X>;
+  using reducer =
+      detail::mean_reducer<T, detail::accumulator_t<Accumulator, T, detail::maths_t<T>>>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+}
+
+/// The mean squared distance from the mean, computed in double in one pass.
+template <detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto var(X&& x, Axis along = {}, ddof lost = ddof(0),
+                       const detail::call_site& where = detail::call_site::current()) {
+  return detail::variance(std::forward<X>(x), along, lost, false, where);
+}
+
+template <detail::numbers X>
+[[nodiscard]] auto var(X&& x, ddof lost,
+                       const detail::call_site& where = detail::call_site::current()) {
+  return detail::variance(std::forward<X>(x), detail::all_axes(), lost, false, where);
+}
+
+/// The square root of `var`.
+template <detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto stddev(X&& x, Axis along = {}, ddof lost = ddof(0),
+                          const detail::call_site& where = detail::call_site::current()) {
+  return detail::variance(std::forward<X>(x), along, lost, true, where);
+}
+
+template <detail::numbers X>
+[[nodiscard]] auto stddev(X&& x, ddof lost,
+                          const detail::call_site& where = detail::call_site::current()) {
+  return detail::variance(std::forward<X>(x), detail::all_axes(), lost, true, where);
+}
+
+/// NaN if any element is. Like the next three, it throws `shape_error` if there are no elements.
+template <detail::real_numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto min(X&& x, const Axis& along = {},
+                       const detail::call_site& where = detail::call_site::current()) {
+  using reducer = detail::extreme_reducer<false, detail::value_t<X>>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+}
+
+template <detail::real_numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto max(X&& x, const Axis& along = {},
+                       const detail::call_site& where = detail::call_site::current()) {
+  using reducer = detail::extreme_reducer<true, detail::value_t<X>>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+}
+
+/// The index of the first NaN, or else of the first minimum. For the whole, it counts in C order.
+template <detail::real_numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto argmin(X&& x, Axis along = {},
+                          const detail::call_site& where = detail::call_site::current()) {
+  using reducer = detail::arg_extreme_reducer<false, detail::value_t<X>>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+}
+
+template <detail::real_numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto argmax(X&& x, Axis along = {},
+                          const detail::call_site& where = detail::call_site::current()) {
+  using reducer = detail::arg_extreme_reducer<true, detail::value_t<X>>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+}
+
+/// Whether any element is other than zero. A NaN is.
+template <detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto any_of(X&& x, Axis along = {},
+                          const detail::call_site& where = detail::call_site::current()) {
+  const detail::fold_reducer<detail::bit_or_fn, bool> reducer{{}, false};
+  return detail::run_reduction(std::forward<X>(x), along, reducer, where);
+}
+
+template <detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto all_of(X&& x, Axis along = {},
+                          const detail::call_site& where = detail::call_site::current()) {
+  const detail::fold_reducer<detail::bit_and_fn, bool> reducer{{}, true};
+  return detail::run_reduction(std::forward<X>(x), along, reducer, where);
+}
+
+template <detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto count_nonzero(X&& x, Axis along = {},
+                                 const detail::call_site& where = detail::call_site::current()) {
+  return devarray::sum(astype<bool>(std::forward<X>(x)), along, where);
+}
+
+/// The sum of `a * b`, with the products in the accumulator's type and no conjugate. Along an axis
+/// the two broadcast; for the whole, it throws `shape_error` unless their shapes are the same.
+template <class Accumulator = void, detail::numbers A, detail::numbers B,
+          class Axis = detail::all_axes>
+[[nodiscard]] auto dot(A&& a, B&& b, Axis along = {},
+                       const detail::call_site& where = detail::call_site::current()) {
+  if constexpr (std::same_as<Axis, detail::all_axes>) {
+    static_assert(std::remove_cvref_t<A>::rank() == std::remove_cvref_t<B>::rank(),
+                  "dot isn't a matrix product: for a matrix by a vector, add da::axis(1)");
+    if (a.shape() != b.shape()) {
+      throw shape_error(detail::concat("dot needs one shape, not ", a.shape(), " and ", b.shape()),
+                        where);
+    }
+  }
+  using result =
+      detail::accumulator_t<Accumulator, detail::common_t<detail::value_t<A>, detail::value_t<B>>>;
+  const detail::multiply_as_fn<detail::compute_t<result>> multiply;
+  return devarray::sum<result>(
+      detail::make_expression(multiply, std::forward<A>(a), std::forward<B>(b)), along, where);
+}
+
+/// The square root of the sum of squared magnitudes.
+template <detail::numbers X, class Axis = detail::all_axes>
+[[nodiscard]] auto norm(X&& x, Axis along = {},
+                        const detail::call_site& where = detail::call_site::current()) {
+  using reducer = detail::norm_reducer<detail::real_t<detail::maths_t<detail::value_t<X>>>>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+}
+
+/// Combines `init`, once, and the elements with `op`, which must be associative and commutative.
+template <detail::on_device X, detail::element Init, class Op, class Axis = detail::all_axes>
+[[nodiscard]] auto reduce(X&& x, const Init& init, const Op& op, Axis along = {},
+                          const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along,
+                               detail::make_reducer<detail::value_t<X>>(init, op, where), where);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI

@@ -1,0 +1,47 @@
+// How a capture learns about the arrays that its function touches.
+#pragma once
+
+#include <devarray/runtime/memory/storage.cuh>
+#include <devarray/runtime/order/thread_state.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// Abstract, so that only a program that captures compiles the bookkeeping, in `recorder`.
+class recording {
+ public:
+  virtual void add(const std::shared_ptr<storage>& owner, const footprint& what) = 0;
+  virtual void note_new(const storage* made) = 0;
+  virtual void note_rebound(const storage* either) = 0;
+
+  /// Takes a storage whose last handle went. Freeing would break the capture, so it waits.
+  virtual void keep(storage* dead) = 0;
+
+  std::shared_ptr<timeline> line;  ///< The stream that is being captured.
+
+ protected:
+  ~recording() = default;
+};
+
+/// A handle is being pointed from one storage to another.
+inline void note_rebinding(const storage* from, const storage* to) noexcept {
+  recording* const capture = this_thread().capture;
+  if (capture == nullptr) return;
+  capture->note_rebound(from);
+  capture->note_rebound(to);
+}
+
+/// Every storage is made here, so that a capture neither records its allocation nor sees its free.
+template <std::derived_from<storage> Storage, class... Args>
+std::shared_ptr<storage> make_storage(Args&&... arguments) {
+  const auto destroy = [](storage* dead) {
+    if (recording* capture = this_thread().capture) return capture->keep(dead);
+    delete dead;
+  };
+  recording* const capture = this_thread().capture;
+  const outside_capture outside;
+  std::shared_ptr<storage> made(new Storage(std::forward<Args>(arguments)...), destroy);
+  if (capture != nullptr) capture->note_new(made.get());
+  return made;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,45 @@
+// How a kernel's mistake reaches the host. Each kind of build has `prepare_checks`, which comes
+// before any launch, and `throw_pending_fault`, which follows every wait. The checked ones have
+// `raise_fault`.
+#pragma once
+
+#if defined(DEVARRAY_CHECKED) && !defined(DEVARRAY_SIMULATOR)
+#  include <devarray/runtime/check/fault_record.cuh>
+#else
+#  include <devarray/runtime/check/fault_text.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+inline void prepare_checks(int /*device*/) {}
+
+#  if defined(DEVARRAY_SIMULATOR)
+
+/// Ends the calling kernel thread. Outside a kernel it throws at once.
+[[noreturn]] inline void raise_fault(const fault& what) {
+  if (simulator::block_runner::active == nullptr) throw_fault(what, "");
+  simulator::running_block()->fail(what);
+}
+
+inline void throw_pending_fault() {
+  const simulator::failure failed = simulator::machine::get()->take_failure();
+  if (!failed.cause) return;
+  const std::string place = fault_place(kernel_name(simulator::symbol_at(failed.kernel)),
+                                        failed.block, failed.thread, failed.launched);
+  try {
+    std::rethrow_exception(failed.cause);
+  } catch (const fault& what) {
+    throw_fault(what, place);
+  } catch (const std::exception& cause) {
+    throw launch_error(cause.what() + place);
+  }
+}
+
+#  else
+
+inline void throw_pending_fault() {}
+
+#  endif
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <devarray/runtime/order/stream.cuh>
+
+#include <algorithm>
+#include <array>
+#include <forward_list>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// One call's worth of device work, and the one place where streams are ordered. A call declares
+/// what it touches, which makes its stream wait for conflicts; queues on `stream()`; and on
+/// destruction is noted for later calls. In a capture it is recorded instead.
+class operation {
+ public:
+  /// `on` and every touched `owner` must outlive it.
+  explicit operation(const call_site& where, const stream_ref& on)
+      : context_(&current_context(where)),
+        capture_(this_thread().capture),
+        line_(capture_ != nullptr ? &capture_->line : &on.resolve(*context_, opened_)),
+        where_(where) {
+    require_device("the stream", (*line_)->device());
+    if (!(*line_)->was_used.load(std::memory_order_relaxed)) (*line_)->was_used = true;
+    if (capture_ == nullptr) prepare_checks(context_->id);
+  }
+
+  explicit operation(const call_site& where) : operation(where, stream_ref()) {}
+
+  operation(const operation&) = delete;
+  operation& operator=(const operation&) = delete;
+
+  ~operation() {
+    if (count_ == 0) return;
+    try {
+      // A mark made later would also cover unrelated work. With one stream, none is ever needed.
+      const marker done = !open_ended_ && context_->has_many_streams() ? (*line_)->mark() : nullptr;
+      const auto note = [&](const touched& entry) {
+        entry.uses->note(*line_, entry.what, done, open_ended_);
+      };
+      std::for_each_n(first_.data(), std::min(count_, first_.size()), note);
+      rest_.reverse();
+      for (const touched& entry : rest_) note(entry);
+    } catch (const std::exception&) {
+      succeeded(cudaStreamSynchronize(stream()));  // Finished work needs no record.
+    }
+  }
+
+  /// Throws `launch_error` for an array on another device.
+  void touch(const std::shared_ptr<storage>& owner, const footprint& what) {
+    if (what.span.empty()) return;
+    if (!owner->on_host()) require_device("an array", owner->context().id);
+    if (capture_ != nullptr) return capture_->add(owner, what);
+    if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
+
+    owner->uses().order(*line_, what);
+    (count_ < first_.size() ? first_[count_] : rest_.emplace_front()) =
+        touched{&owner->uses(), what};
+    ++count_;
+  }
+
+  /// The work is the user's, and is queued after this call returns.
+  void leave_open_ended() noexcept { open_ended_ = true; }
+
+  /// Waits for the stream, and throws what went wrong on it.
+  void wait() {
+    wait_for_stream(stream(), where_);
+    count_ = 0;
+    rest_.clear();
+  }
+
+  [[nodiscard]] device_context& context() const noexcept { return *context_; }
+  [[nodiscard]] timeline& line() const noexcept { return **line_; }
+  [[nodiscard]] cudaStream_t stream() const noexcept { return (*line_)->handle(); }
+  [[nodiscard]] const call_site& where() const noexcept { return where_; }
+
+ private:
+  struct touched {
+    tracker* uses;
+    footprint what;
+  };
+
+  void require_device(const char* what, int device) const {
+    if (device == context_->id) return;
+    throw launch_error(concat(what, " is on device ", device, ", but the call runs on device ",
+                              context_->id, "; select its device with device_scope"),
+                       where_);
+  }
+
+  device_context* context_;
+  recording* capture_;
+  open_stream opened_;
+  const std::shared_ptr<timeline>* line_;
+  call_site where_;
+  bool open_ended_ = false;
+
+  // Most launches fit in `first_`, and allocate nothing.
+  std::size_t count_ = 0;
+  std::array<touched, 8> first_;
+  std::forward_list<touched> rest_;  // Newest first.
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,198 @@
+// Remembers which streams have touched which bytes of one storage, so that later work can wait for
+// exactly what it conflicts with.
+#pragma once
+
+#include <devarray/runtime/order/timeline.cuh>
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+enum class access_mode : std::uint8_t { read, write };
+
+/// The addresses from `begin` up to, but not including, `end`.
+struct byte_span {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+
+  [[nodiscard]] bool empty() const noexcept { return begin == end; }
+  [[nodiscard]] bool overlaps(const byte_span& other) const noexcept {
+    return begin < other.end && other.begin < end;
+  }
+  [[nodiscard]] bool covers(const byte_span& other) const noexcept {
+    return begin <= other.begin && other.end <= end;
+  }
+};
+
+struct footprint {
+  byte_span span;
+  access_mode mode;
+
+  static constexpr footprint everything() { return {{0, UINTPTR_MAX}, access_mode::write}; }
+
+  [[nodiscard]] bool conflicts_with(const footprint& other) const noexcept {
+    return std::max(mode, other.mode) == access_mode::write && span.overlaps(other.span);
+  }
+
+  /// Whatever conflicts with `other` conflicts with this too.
+  [[nodiscard]] bool subsumes(const footprint& other) const noexcept {
+    return mode >= other.mode && span.covers(other.span);
+  }
+
+  [[nodiscard]] footprint joined(const footprint& other) const noexcept {
+    return {{std::min(span.begin, other.span.begin), std::max(span.end, other.span.end)},
+            std::max(mode, other.mode)};
+  }
+};
+
+class tracker {
+ public:
+  /// Past this many uses, some are joined. That can add waits, and never loses one.
+  static constexpr std::size_t capacity = 64;
+
+  /// Makes `line` wait for what conflicts with `next` on other streams.
+  void order(const std::shared_ptr<timeline>& line, const footprint& next) {
+    const std::lock_guard lock(mutex_);
+    for (use& earlier : uses_) {
+      if (earlier.line == line || earlier.awaited_by == line) continue;
+      if (!earlier.what.conflicts_with(next)) continue;
+      wait_for(line->handle(), earlier.end());
+      earlier.awaited_by = line;
+    }
+  }
+
+  /// Adds work that was ordered and then queued on `line`. With no `done`, its end is marked only
+  /// if another stream comes to need it. `open_ended` work may still grow until then.
+  void note(const std::shared_ptr<timeline>& line, const footprint& what, const marker& done,
+            bool open_ended = false) {
+    const std::lock_guard lock(mutex_);
+    if (!done && !open_ended && !uses_.empty() && uses_.back().stands_for(line, what)) return;
+
+    // To wait for the new use is to wait for those before it on its stream, and those it waited
+    // for.
+    use added{what, line, done, nullptr, pthread_self(), open_ended};
+    std::erase_if(uses_, [&](const use& earlier) {
+      if (!what.subsumes(earlier.what)) return false;
+      if (earlier.line == line) added.absorb(earlier);
+      return earlier.line == line || what.mode == access_mode::write;
+    });
+    uses_.push_back(std::move(added));
+    if (uses_.size() > capacity) shrink(line);
+    is_idle_.store(false, std::memory_order_release);
+  }
+
+  /// Blocks until the host may make the access `next`, and says whether it had to.
+  bool wait_on_host(const footprint& next) {
+    if (is_idle_.load(std::memory_order_acquire)) return false;
+    // Other threads' copies must not queue up behind this wait, so it doesn't hold the lock.
+    const std::vector<marker> pending = ends_of_conflicts(next);
+    if (pending.empty()) return false;
+    for (const marker& point : pending) {
+      if (point) check(cudaEventSynchronize(point.get()), "waiting for the device");
+    }
+    const std::lock_guard lock(mutex_);
+    std::erase_if(uses_, [&](const use& earlier) {
+      return earlier.done &&
+             std::find(pending.begin(), pending.end(), earlier.done) != pending.end();
+    });
+    is_idle_.store(uses_.empty(), std::memory_order_release);
+    return true;
+  }
+
+  /// Where the uses that conflict with `next` end, leaving out those on `ignored`.
+  [[nodiscard]] std::vector<marker> ends_of_conflicts(const footprint& next,
+                                                      const timeline* ignored = nullptr) {
+    const std::lock_guard lock(mutex_);
+    std::vector<marker> ends;
+    for (use& earlier : uses_) {
+      if (earlier.line.get() != ignored && earlier.what.conflicts_with(next)) {
+        ends.push_back(earlier.end());
+      }
+    }
+    return ends;
+  }
+
+  [[nodiscard]] std::shared_ptr<timeline> last_user() {
+    const std::lock_guard lock(mutex_);
+    return uses_.empty() ? nullptr : uses_.back().line;
+  }
+
+  [[nodiscard]] std::size_t size() {
+    const std::lock_guard lock(mutex_);
+    return uses_.size();
+  }
+
+ private:
+  struct use {
+    footprint what;
+    std::shared_ptr<timeline> line;
+    marker done;
+    std::shared_ptr<timeline> awaited_by;  ///< The last stream that was made to wait for it.
+
+    pthread_t thread;
+    bool open_ended;  ///< A mark that was made with it may not cover all of it.
+
+    /// Stands for an earlier use on the same stream too.
+    void absorb(const use& earlier) {
+      what = what.joined(earlier.what);
+      // Two threads may note their work in another order than they queued it.
+      if (pthread_equal(thread, earlier.thread) != 0 && (!earlier.open_ended || earlier.done))
+        return;
+      open_ended = true;
+      done = nullptr;
+      awaited_by = nullptr;
+    }
+
+    /// The common case of a loop on one stream: its end is yet to be marked, so it covers a repeat.
+    [[nodiscard]] bool stands_for(const std::shared_ptr<timeline>& on,
+                                  const footprint& repeat) const {
+      return line == on && !done && !awaited_by && what.subsumes(repeat) && repeat.subsumes(what) &&
+             pthread_equal(thread, pthread_self()) != 0;
+    }
+
+    const marker& end() {
+      if (!done) done = line->mark();
+      return done;
+    }
+  };
+
+  /// Brings the uses down to half the capacity, by the means that cost the least overlap first.
+  void shrink(const std::shared_ptr<timeline>& line) {
+    std::erase_if(uses_, [](const use& earlier) {
+      return earlier.done && is_done(cudaEventQuery(earlier.done.get()));
+    });
+
+    // An old use joins the next on its stream.
+    for (auto old = uses_.begin(); old != uses_.end() && uses_.size() > capacity / 2;) {
+      const auto next = std::find_if(old + 1, uses_.end(),
+                                     [&](const use& later) { return later.line == old->line; });
+      if (next == uses_.end()) {
+        ++old;
+        continue;
+      }
+      next->absorb(*old);
+      old = uses_.erase(old);
+    }
+    if (uses_.size() <= capacity / 2) return;
+
+    // Each is on a stream of its own. This one waits for the oldest, and then stands for them.
+    const auto kept = uses_.end() - capacity / 2 + 1;
+    footprint joined = uses_.front().what;
+    for (auto old = uses_.begin(); old != kept; ++old) {
+      wait_for(line->handle(), old->end());
+      joined = joined.joined(old->what);
+    }
+    const marker done = line->mark();
+    uses_.erase(uses_.begin(), kept);
+    uses_.push_back({joined, line, done, nullptr, pthread_self(), false});
+  }
+
+  std::mutex mutex_;
+  std::vector<use> uses_;  // Oldest first.
+  std::atomic<bool> is_idle_ = true;
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
