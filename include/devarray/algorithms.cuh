@@ -6,5 +6,6 @@
 #include <devarray/algorithms/histogram.cuh>
 #include <devarray/algorithms/indexing.cuh>
 #include <devarray/algorithms/scans.cuh>
+#include <devarray/algorithms/searchsorted.cuh>
 #include <devarray/algorithms/segments.cuh>
 #include <devarray/algorithms/sorting.cuh>

@@ -1,9 +1,6 @@
 // Build modes, and the one seam between the two back ends.
 #pragma once
 
-#include <cstdint>
-#include <type_traits>
-
 // The number goes up with each release that changes a layout, so that libraries built from two
 // releases share no state.
 #if defined(DEVARRAY_SIMULATOR)
@@ -45,9 +42,6 @@ inline namespace __attribute__((abi_tag)) DEVARRAY_ABI {}
 
 namespace devarray::inline DEVARRAY_ABI {
 
-/// Every size, index and stride. Strides count elements.
-using index_t = std::int64_t;
-
 /// True where kernels run on the CPU.
 #if defined(DEVARRAY_SIMULATOR)
 inline constexpr bool is_simulated = true;
@@ -55,23 +49,4 @@ inline constexpr bool is_simulated = true;
 inline constexpr bool is_simulated = false;
 #endif
 
-namespace detail {
-
-inline constexpr int max_rank = 8;
-inline constexpr int warp_size = 32;
-
-/// A `false` that a `static_assert` evaluates only when its template is instantiated.
-template <class...>
-inline constexpr bool never = false;
-
-/// `T`, in a form that nothing is instantiated with until `Trigger` is known.
-template <class T, class Trigger>
-using deferred = std::conditional_t<never<Trigger>, Trigger, T>;
-
-template <class Int>
-DEVARRAY_HOST_DEVICE constexpr Int ceil_div(Int numerator, Int denominator) {
-  return numerator / denominator + (numerator % denominator != 0 ? 1 : 0);
-}
-
-}  // namespace detail
 }  // namespace devarray::inline DEVARRAY_ABI

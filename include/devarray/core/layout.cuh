@@ -1,8 +1,8 @@
 // Where an array's elements lie, and the arithmetic of looking at them another way.
 #pragma once
 
+#include <devarray/core/byte_span.cuh>
 #include <devarray/core/range.cuh>
-#include <devarray/runtime/order/tracker.cuh>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 // The element types that arithmetic works on, and conversion between them.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #include <concepts>
 #include <type_traits>

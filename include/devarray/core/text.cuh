@@ -1,7 +1,7 @@
 // Builds error messages without <sstream>, which every user of the core would have to compile.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #include <array>
 #include <concepts>

@@ -4,7 +4,7 @@
 // gives its value when its own begin at `values[First]`.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #include <cstddef>
 #include <utility>

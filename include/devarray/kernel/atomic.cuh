@@ -2,7 +2,7 @@
 // its address, and returns the old value.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #include <concepts>
 #include <cstring>

@@ -1,7 +1,7 @@
 // Division by a number that the host knows ahead of the launch.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #include <bit>
 #include <concepts>

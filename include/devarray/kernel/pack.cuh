@@ -1,7 +1,7 @@
 // Elements in a thread's registers.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #include <algorithm>
 

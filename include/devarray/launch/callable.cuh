@@ -1,14 +1,11 @@
 // What the host can tell about a function object that is to run on the device.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #include <type_traits>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
-
-template <class... Ts>
-struct type_list {};
 
 template <class Class, class Result, class... Params>
 type_list<std::remove_cvref_t<Params>...> parameters_of(Result (Class::*)(Params...) const);

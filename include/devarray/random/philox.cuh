@@ -2,7 +2,7 @@
 // (2011): a keyed bijection on 128-bit counters.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 

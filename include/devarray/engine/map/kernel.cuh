@@ -5,6 +5,7 @@
 #include <devarray/engine/map/tuning.cuh>
 #include <devarray/engine/plan.cuh>
 #include <devarray/kernel/divisor.cuh>
+#include <devarray/kernel/early_start.cuh>
 #include <devarray/kernel/pack.cuh>
 #include <devarray/runtime/raw_launch.cuh>
 

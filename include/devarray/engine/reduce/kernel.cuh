@@ -4,6 +4,7 @@
 
 #include <devarray/engine/reduce/merge.cuh>
 #include <devarray/kernel/divisor.cuh>
+#include <devarray/kernel/early_start.cuh>
 #include <devarray/runtime/raw_launch.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)

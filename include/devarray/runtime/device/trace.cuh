@@ -1,7 +1,7 @@
 // With DEVARRAY_NVTX defined, each launch and transfer is a named range in Nsight.
 #pragma once
 
-#include <devarray/core/config.cuh>
+#include <devarray/core/basics.cuh>
 
 #if defined(DEVARRAY_NVTX)
 #  include <nvtx3/nvToolsExt.h>

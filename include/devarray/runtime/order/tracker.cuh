@@ -2,6 +2,7 @@
 // exactly what it conflicts with.
 #pragma once
 
+#include <devarray/core/byte_span.cuh>
 #include <devarray/runtime/order/timeline.cuh>
 
 #include <pthread.h>
@@ -12,20 +13,6 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 enum class access_mode : std::uint8_t { read, write };
-
-/// The addresses from `begin` up to, but not including, `end`.
-struct byte_span {
-  std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;
-
-  [[nodiscard]] bool empty() const noexcept { return begin == end; }
-  [[nodiscard]] bool overlaps(const byte_span& other) const noexcept {
-    return begin < other.end && other.begin < end;
-  }
-  [[nodiscard]] bool covers(const byte_span& other) const noexcept {
-    return begin <= other.begin && other.end <= end;
-  }
-};
 
 struct footprint {
   byte_span span;
