@@ -1,7 +1,7 @@
 // Matrix products on cuBLAS. Link `devarray::linalg`, or add -lcublas.
 #pragma once
 
-#include <devarray/algorithms/operands.cuh>
+#include <devarray/algorithms/inputs.cuh>
 
 #if defined(DEVARRAY_SIMULATOR)
 #  include <devarray/linalg/gemm_plain.cuh>

@@ -3,8 +3,8 @@
 // differently.
 #pragma once
 
-#include <devarray/algorithms/operands.cuh>
-#include <devarray/algorithms/search.cuh>
+#include <devarray/algorithms/inputs.cuh>
+#include <devarray/algorithms/ordering.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
@@ -159,7 +159,7 @@ template <class Rounded>
 struct equal_edge_fn {
   DEVARRAY_HOST_DEVICE compute_t<Rounded> operator()(index_t i) const {
     const volatile double offset = static_cast<double>(i) * step;
-    return operand<Rounded>(i == bins ? high : low + offset);
+    return computed_as<Rounded>(i == bins ? high : low + offset);
   }
 
   index_t bins;

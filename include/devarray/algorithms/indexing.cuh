@@ -1,7 +1,7 @@
 // Picking elements by index or by mask, and joining arrays.
 #pragma once
 
-#include <devarray/algorithms/operands.cuh>
+#include <devarray/algorithms/inputs.cuh>
 #include <devarray/algorithms/primitives.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {

@@ -26,7 +26,7 @@ void queue_serial(const call_site& where, const Work& work, const handle<Out, 1>
 template <class T>
 void sort_keys(const handle<T, 1>& in, const handle<T, 1>& out, const call_site& where) {
   const auto key = [](const T& value) {
-    const auto x = operand<T>(value);
+    const auto x = computed_as<T>(value);
     return std::isnan(x) ? std::pair(std::signbit(x) ? -1 : 1, compute_t<T>()) : std::pair(0, x);
   };
   const auto work = [key](std::span<T> to, std::span<const T> from) {

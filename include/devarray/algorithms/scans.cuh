@@ -2,7 +2,7 @@
 // additions, and so the last bits, can differ from run to run.
 #pragma once
 
-#include <devarray/algorithms/operands.cuh>
+#include <devarray/algorithms/inputs.cuh>
 #include <devarray/algorithms/primitives.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <devarray/algorithms/operands.cuh>
-#include <devarray/algorithms/search.cuh>
+#include <devarray/algorithms/inputs.cuh>
+#include <devarray/algorithms/ordering.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 

@@ -2,7 +2,7 @@
 // segment and too little for a huge one.
 #pragma once
 
-#include <devarray/algorithms/operands.cuh>
+#include <devarray/algorithms/inputs.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <devarray/algorithms/indexing.cuh>
-#include <devarray/algorithms/search.cuh>
+#include <devarray/algorithms/ordering.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {

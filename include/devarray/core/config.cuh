@@ -8,13 +8,13 @@
 #  ifndef DEVARRAY_CHECKED
 #    define DEVARRAY_CHECKED 1
 #  endif
-#  define DEVARRAY_ABI abi2_simulated
+#  define DEVARRAY_ABI abi3_simulated
 #elif defined(DEVARRAY_CHECKED)
 #  include <cuda_runtime.h>
-#  define DEVARRAY_ABI abi2_checked
+#  define DEVARRAY_ABI abi3_checked
 #else
 #  include <cuda_runtime.h>
-#  define DEVARRAY_ABI abi2_normal
+#  define DEVARRAY_ABI abi3_normal
 #endif
 
 // Around functions that are given a kernel's address, to keep them in the caller's own shared

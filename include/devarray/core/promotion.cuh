@@ -65,7 +65,7 @@ using compute_t = std::conditional_t<narrow_float<T>, float, T>;
 
 /// `value` as a `T`, ready for computing.
 template <class T, class From>
-DEVARRAY_HOST_DEVICE compute_t<T> operand(const From& value) {
+DEVARRAY_HOST_DEVICE compute_t<T> computed_as(const From& value) {
   return convert<compute_t<T>>(convert<T>(value));
 }
 

@@ -189,7 +189,7 @@ struct arg_extreme_reducer : basic_reducer {
 
   __device__ state identity() const { return {INT64_MAX, extreme_value<!Largest, compute_t<T>>}; }
   __device__ void add(state& s, const T& value, index_t position) const {
-    merge(s, {position, operand<T>(value)});
+    merge(s, {position, computed_as<T>(value)});
   }
   __device__ void merge(state& s, const state& other) const {
     if (other.position < s.position ? !beats(s.value, other.value) : beats(other.value, s.value)) {

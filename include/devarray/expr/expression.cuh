@@ -100,7 +100,7 @@ concept host_scalar = number<std::remove_cvref_t<X>>;
 
 /// Operands for a built-in ufunc: something on the device, and otherwise host numbers.
 template <class... Xs>
-concept operands = (on_device<Xs> || ...) && ((on_device<Xs> || host_scalar<Xs>) && ...);
+concept ufunc_arguments = (on_device<Xs> || ...) && ((on_device<Xs> || host_scalar<Xs>) && ...);
 
 template <class X>
 struct value_of : std::remove_cvref<X> {};
@@ -197,7 +197,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 // Declares the ufunc `name` over `functor`, and the same on plain numbers, for kernels.
 #define DEVARRAY_UFUNC(name, functor)                                     \
   template <class... Xs>                                                  \
-    requires detail::operands<Xs...>                                      \
+    requires detail::ufunc_arguments<Xs...>                               \
   [[nodiscard]] auto name(Xs&&... xs) {                                   \
     return detail::apply_ufunc<detail::functor>(std::forward<Xs>(xs)...); \
   }                                                                       \

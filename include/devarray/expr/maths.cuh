@@ -17,7 +17,7 @@ namespace devarray::inline DEVARRAY_ABI {
     DEVARRAY_HOST_DEVICE auto operator()(Ts... values) const { \
       using std::name;                                         \
       using T = maths_t<Ts...>;                                \
-      return convert<result>(name(operand<T>(values)...));     \
+      return convert<result>(name(computed_as<T>(values)...)); \
     }                                                          \
   };                                                           \
   }                                                            \
@@ -120,7 +120,7 @@ struct abs_fn {
 struct ldexp_fn {
   template <real_number T>
   DEVARRAY_HOST_DEVICE auto operator()(T x, int exponent) const {
-    return convert<maths_t<T>>(std::ldexp(operand<maths_t<T>>(x), exponent));
+    return convert<maths_t<T>>(std::ldexp(computed_as<maths_t<T>>(x), exponent));
   }
 };
 
@@ -135,7 +135,7 @@ DEVARRAY_UFUNC(arg, arg_fn)
 
 /// `x` times 2 to the integer `exponent`.
 template <class X, class Exponent>
-  requires(detail::operands<X, Exponent> && std::integral<detail::value_t<Exponent>>)
+  requires(detail::ufunc_arguments<X, Exponent> && std::integral<detail::value_t<Exponent>>)
 [[nodiscard]] auto ldexp(X&& x, Exponent&& exponent) {
   return detail::make_expression(detail::ldexp_fn(), std::forward<X>(x),
                                  std::forward<Exponent>(exponent));

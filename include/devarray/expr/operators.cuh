@@ -13,7 +13,7 @@ DEVARRAY_HOST_DEVICE auto wrapping(const From& value) {
   if constexpr (std::integral<T>) {
     return static_cast<std::make_unsigned_t<T>>(value);
   } else {
-    return operand<T>(value);
+    return computed_as<T>(value);
   }
 }
 
@@ -49,9 +49,9 @@ struct divide_fn {
       if (std::is_signed_v<T> && T(b) == T(-1)) return negate_fn()(T(a));
     }
     if constexpr (complex_number<T> && real_number<B>) {
-      return operand<T>(a) / operand<real_t<T>>(b);
+      return computed_as<T>(a) / computed_as<real_t<T>>(b);
     } else {
-      return convert<T>(operand<T>(a) / operand<T>(b));
+      return convert<T>(computed_as<T>(a) / computed_as<T>(b));
     }
   }
 };
@@ -87,7 +87,7 @@ using bitwise_t = std::conditional_t<std::same_as<common_t<A, B>, bool>, bool, a
 
 #define DEVARRAY_OPERATOR(op, functor)                                                   \
   template <class A, class B>                                                            \
-    requires detail::operands<A, B>                                                      \
+    requires detail::ufunc_arguments<A, B>                                               \
   [[nodiscard]] auto operator op(A&& a, B&& b) {                                         \
     return detail::apply_ufunc<detail::functor>(std::forward<A>(a), std::forward<B>(b)); \
   }
@@ -109,17 +109,18 @@ using bitwise_t = std::conditional_t<std::same_as<common_t<A, B>, bool>, bool, a
   DEVARRAY_DEFINE_OPERATOR(op, functor, number, arithmetic_t, \
                            convert<T>(wrapping<T>(a) op wrapping<T>(b)))
 #define DEVARRAY_COMPARISON(op, functor, kind) \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, kind, arithmetic_t, operand<T>(a) op operand<T>(b))
+  DEVARRAY_DEFINE_OPERATOR(op, functor, kind, arithmetic_t, computed_as<T>(a) op computed_as<T>(b))
 #define DEVARRAY_BITWISE(op, functor) \
   DEVARRAY_DEFINE_OPERATOR(op, functor, std::integral, bitwise_t, T(T(a) op T(b)))
-#define DEVARRAY_LOGICAL(op, functor)                     \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, number, common_t, \
-                           operand<T>(a) != compute_t<T>() op operand<T>(b) != compute_t<T>())
+#define DEVARRAY_LOGICAL(op, functor) \
+  DEVARRAY_DEFINE_OPERATOR(           \
+      op, functor, number, common_t,  \
+      computed_as<T>(a) != compute_t<T>() op computed_as<T>(b) != compute_t<T>())
 
 // clang-format off
 #define DEVARRAY_COMPOUND(op)                               \
   template <detail::array A, class B>                       \
-    requires detail::operands<A, B>                         \
+    requires detail::ufunc_arguments<A, B>                         \
   void operator op##=(A&& a, B&& b) {                       \
     a.assign(a op std::forward<B>(b), detail::call_site()); \
   }

@@ -19,8 +19,8 @@ struct extreme_fn {
   template <real_number A, real_number B>
   DEVARRAY_HOST_DEVICE auto operator()(A a, B b) const {
     using T = common_t<A, B>;
-    const auto x = operand<T>(a);
-    const auto y = operand<T>(b);
+    const auto x = computed_as<T>(a);
+    const auto y = computed_as<T>(b);
     // NOLINTNEXTLINE(misc-redundant-expression): true for a NaN. One in `y` fails the comparison.
     return convert<T>((Largest ? x >= y : x <= y) || x != x ? x : y);
   }
@@ -48,7 +48,7 @@ struct convert_fn {
 
 /// `a` where `condition` holds, and `b` elsewhere. Both are computed.
 template <class Condition, class A, class B>
-  requires detail::operands<Condition, A, B>
+  requires detail::ufunc_arguments<Condition, A, B>
 [[nodiscard]] auto where(Condition&& condition, A&& a, B&& b) {
   return detail::make_expression(detail::where_fn(), std::forward<Condition>(condition),
                                  detail::beside<A, B>(std::forward<A>(a)),

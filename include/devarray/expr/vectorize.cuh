@@ -8,7 +8,7 @@ namespace detail {
 
 /// `x` as an operand of type `Param`: a scalar is converted here, and elements on the device.
 template <class Param, class X>
-decltype(auto) as_operand_of(X&& x) {
+decltype(auto) as_argument_of(X&& x) {
   require_implicit<value_t<X>, Param>();
   if constexpr (std::same_as<value_t<X>, Param>) {
     return std::forward<X>(x);
@@ -21,7 +21,7 @@ decltype(auto) as_operand_of(X&& x) {
 
 /// For a templated call operator. An integer may be a count or a seed, so it stays as it is.
 template <class... Peers, class X>
-decltype(auto) as_generic_operand(X&& x) {
+decltype(auto) as_generic_argument(X&& x) {
   if constexpr (std::integral<std::remove_cvref_t<X>>) {
     return std::forward<X>(x);
   } else {
@@ -47,7 +47,7 @@ class ufunc {
       return call(detail::parameter_list<F>(), std::forward<Xs>(xs)...);
     } else {
       return detail::make_expression(f_,
-                                     detail::as_generic_operand<Xs...>(std::forward<Xs>(xs))...);
+                                     detail::as_generic_argument<Xs...>(std::forward<Xs>(xs))...);
     }
   }
 
@@ -56,7 +56,7 @@ class ufunc {
   auto call(detail::type_list<Params...> /*params*/, Xs&&... xs) const {
     static_assert(sizeof...(Params) == sizeof...(Xs),
                   "the number of operands differs from the function's number of parameters");
-    return detail::make_expression(f_, detail::as_operand_of<Params>(std::forward<Xs>(xs))...);
+    return detail::make_expression(f_, detail::as_argument_of<Params>(std::forward<Xs>(xs))...);
   }
 
   F f_;

@@ -11,7 +11,8 @@ __global__ void gemm_kernel(strided_view<const T, 3> a, strided_view<const T, 3>
     const auto left = a.row(batch % a.shape(0)).row(i);
     const auto right = b.row(batch % b.shape(0));
     compute_t<T> sum = 0;
-    for (index_t k = 0; k < left.size(); ++k) sum += operand<T>(left[k]) * operand<T>(right(k, j));
+    for (index_t k = 0; k < left.size(); ++k)
+      sum += computed_as<T>(left[k]) * computed_as<T>(right(k, j));
     c(batch, i, j) = convert<T>(sum);
   }
 }

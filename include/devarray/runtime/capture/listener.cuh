@@ -7,7 +7,7 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 /// Abstract, so that only a program that captures compiles the bookkeeping, in `recorder`.
-class recording {
+class capture_listener {
  public:
   virtual void add(const std::shared_ptr<storage>& owner, const footprint& what) = 0;
   virtual void note_new(const storage* made) = 0;
@@ -19,12 +19,12 @@ class recording {
   std::shared_ptr<timeline> line;  ///< The stream that is being captured.
 
  protected:
-  ~recording() = default;
+  ~capture_listener() = default;
 };
 
 /// A handle is being pointed from one storage to another.
 inline void note_rebinding(const storage* from, const storage* to) noexcept {
-  recording* const capture = this_thread().capture;
+  capture_listener* const capture = this_thread().capture;
   if (capture == nullptr) return;
   capture->note_rebound(from);
   capture->note_rebound(to);
@@ -34,10 +34,10 @@ inline void note_rebinding(const storage* from, const storage* to) noexcept {
 template <std::derived_from<storage> Storage, class... Args>
 std::shared_ptr<storage> make_storage(Args&&... arguments) {
   const auto destroy = [](storage* dead) {
-    if (recording* capture = this_thread().capture) return capture->keep(dead);
+    if (capture_listener* capture = this_thread().capture) return capture->keep(dead);
     delete dead;
   };
-  recording* const capture = this_thread().capture;
+  capture_listener* const capture = this_thread().capture;
   const outside_capture outside;
   std::shared_ptr<storage> made(new Storage(std::forward<Args>(arguments)...), destroy);
   if (capture != nullptr) capture->note_new(made.get());

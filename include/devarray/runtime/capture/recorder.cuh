@@ -16,7 +16,7 @@ struct held_use {
 /// captured. It ends the capture however it is left. `Storage` is a parameter only so that its maps
 /// are instantiated by `capture`, not by every file that includes the core.
 template <std::same_as<storage> Storage>
-class recorder final : public recording {
+class recorder final : public capture_listener {
  public:
   explicit recorder(const call_site& where)
       : context_(current_context(where)),

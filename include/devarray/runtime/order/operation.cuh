@@ -87,7 +87,7 @@ class operation {
   }
 
   device_context* context_;
-  recording* capture_;
+  capture_listener* capture_;
   open_stream opened_;
   const std::shared_ptr<timeline>* line_;
   call_site where_;

@@ -111,7 +111,7 @@ class stream_ref {
   const std::shared_ptr<detail::timeline>& resolve(detail::device_context& context,
                                                    detail::open_stream& opened) const {
     if (own_) return own_;
-    const detail::recording* const capture = detail::this_thread().capture;
+    const detail::capture_listener* const capture = detail::this_thread().capture;
     if (foreign_ == nullptr || (capture != nullptr && foreign_ == capture->line->handle()))
       return detail::current_timeline(context);
     if (foreign_ == cudaStreamLegacy) return context.legacy;

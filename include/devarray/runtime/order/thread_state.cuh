@@ -7,12 +7,12 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-class recording;
+class capture_listener;
 
 /// Trivial, so that it stays valid while arrays at namespace scope are destroyed.
 struct thread_state {
   const std::shared_ptr<timeline>* stream;
-  recording* capture;
+  capture_listener* capture;
   bool capture_is_paused;  ///< By `outside_capture`.
 };
 
@@ -50,7 +50,7 @@ class outside_capture {
     this_thread().capture_is_paused = !this_thread().capture_is_paused;
   }
 
-  recording* paused_;
+  capture_listener* paused_;
   cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
