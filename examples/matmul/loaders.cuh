@@ -8,6 +8,33 @@ namespace examples {
 
 namespace da = devarray;
 
+/// A thread's first element in the window, and how much of the matrix lies beyond it.
+template <class T, bool Wide>
+struct window_cursor {
+  __device__ window_cursor(da::strided_view<const T, 2> m, da::index_t row, da::index_t column)
+      : row_stride(m.strides()[0]),
+        column_stride(Wide ? 1 : m.strides()[1]),
+        source(m.data() + (row * row_stride + column * column_stride)),
+        rows_left(static_cast<int>(m.shape(0) - row)),
+        columns_left(static_cast<int>(m.shape(1) - column)) {}
+
+  __device__ void move_right(int columns) {
+    source += columns * column_stride;
+    columns_left -= columns;
+  }
+
+  __device__ void move_down(int rows) {
+    source += rows * row_stride;
+    rows_left -= rows;
+  }
+
+  da::index_t row_stride;
+  da::index_t column_stride;
+  const T* source;
+  int rows_left;
+  int columns_left;
+};
+
 /// Copies `Rows` x `Columns`, with zeros past the matrix's edges. A thread keeps to one column.
 template <class T, int Rows, int Columns, int Pitch, int Threads, bool Wide>
 class window_loader {
@@ -17,40 +44,26 @@ class window_loader {
 
  public:
   __device__ window_loader(da::strided_view<const T, 2> m, da::index_t top, da::index_t left)
-      : row_stride_(m.strides()[0]), column_stride_(Wide ? 1 : m.strides()[1]) {
-    const auto row = static_cast<int>(threadIdx.x / (Columns / width));
-    const auto column = static_cast<int>(threadIdx.x % (Columns / width) * width);
-    source_ = m.data() + ((top + row) * row_stride_ + (left + column) * column_stride_);
-    place_ = row * Pitch + column;
-    rows_left_ = static_cast<int>(m.shape(0) - top) - row;
-    columns_left_ = static_cast<int>(m.shape(1) - left) - column;
-  }
+      : at_(m, top + own_row(), left + own_column()), place_(own_row() * Pitch + own_column()) {}
 
   __device__ void copy_to(T* stage) const {
-    const int rows = columns_left_ > 0 ? rows_left_ : 0;
+    const int rows = at_.columns_left > 0 ? at_.rows_left : 0;
 #pragma unroll
     for (int row = 0; row < Rows; row += step) {
-      copy_async<width>(stage + place_ + row * Pitch, source_ + row * row_stride_, row < rows);
+      copy_async<width>(stage + place_ + row * Pitch, at_.source + row * at_.row_stride,
+                        row < rows);
     }
   }
 
-  __device__ void move_right() {
-    source_ += Columns * column_stride_;
-    columns_left_ -= Columns;
-  }
-
-  __device__ void move_down() {
-    source_ += Rows * row_stride_;
-    rows_left_ -= Rows;
-  }
+  __device__ void move_right() { at_.move_right(Columns); }
+  __device__ void move_down() { at_.move_down(Rows); }
 
  private:
-  da::index_t row_stride_;
-  da::index_t column_stride_;
-  const T* source_;
+  __device__ static int own_row() { return int(threadIdx.x / (Columns / width)); }
+  __device__ static int own_column() { return int(threadIdx.x % (Columns / width) * width); }
+
+  window_cursor<T, Wide> at_;
   int place_;
-  int rows_left_;
-  int columns_left_;
 };
 
 /// Copies `Rows` x `Columns` element by element, so that each column becomes a row. Past the
@@ -64,41 +77,31 @@ class turning_loader {
 
  public:
   __device__ turning_loader(da::strided_view<const T, 2> m, da::index_t top, da::index_t left)
-      : row_stride_(m.strides()[0]), column_stride_(Wide ? 1 : m.strides()[1]) {
-    const auto row = static_cast<int>(threadIdx.x / lanes);
-    const auto column = static_cast<int>(threadIdx.x % lanes);
-    rows_left_ = static_cast<int>(m.shape(0) - top) - row;
-    columns_left_ = static_cast<int>(m.shape(1) - left) - column;
-    const da::index_t first = rows_left_ > 0 ? top + row : top;
-    source_ = m.data() + (first * row_stride_ + (left + column) * column_stride_);
-    place_ = column * Pitch + row;
+      : at_(m, top + own_row(), left + own_column()), place_(own_column() * Pitch + own_row()) {
+    if (at_.rows_left <= 0) at_.source -= own_row() * at_.row_stride;
   }
 
   __device__ void copy_to(T* stage) const {
-    const T* from = source_;
+    const T* from = at_.source;
 #pragma unroll
     for (int row = 0; row < Rows; row += step) {
 #pragma unroll
       for (int column = 0; column < Columns; column += lanes) {
-        copy_async<1>(stage + place_ + column * Pitch + row, from + column * column_stride_,
-                      column < columns_left_);
+        copy_async<1>(stage + place_ + column * Pitch + row, from + column * at_.column_stride,
+                      column < at_.columns_left);
       }
-      from += row + step < rows_left_ ? step * row_stride_ : 0;
+      from += row + step < at_.rows_left ? step * at_.row_stride : 0;
     }
   }
 
-  __device__ void move_right() {
-    source_ += Columns * column_stride_;
-    columns_left_ -= Columns;
-  }
+  __device__ void move_right() { at_.move_right(Columns); }
 
  private:
-  da::index_t row_stride_;
-  da::index_t column_stride_;
-  const T* source_;
+  __device__ static int own_row() { return int(threadIdx.x / lanes); }
+  __device__ static int own_column() { return int(threadIdx.x % lanes); }
+
+  window_cursor<T, Wide> at_;
   int place_;
-  int rows_left_;
-  int columns_left_;
 };
 
 }  // namespace examples

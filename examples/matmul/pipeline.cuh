@@ -36,6 +36,10 @@ struct block_shape {
             .where = where};
   }
 
+  /// This warp's first row and column in the tile, of which it has a quarter.
+  __device__ static int warp_row() { return int(threadIdx.x) / 64 * (Rows / 2); }
+  __device__ static int warp_column() { return int(threadIdx.x) / 32 % 2 * (Columns / 2); }
+
   /// This block's first row and column. Blocks go down bands of 1,024 rows, so that those running
   /// together share their inputs in the L2 cache.
   __device__ static da::indices<2> corner(const da::shape<2>& c) {

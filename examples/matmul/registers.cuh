@@ -25,11 +25,11 @@ struct thread_fragments {
   /// Where this thread's `i`th row and `j`th column lie in the tile.
   __device__ static int row(int i) {
     const int lane = int(threadIdx.x) % 32 / 16 * 2 + int(threadIdx.x) % 2;
-    return int(threadIdx.x) / 64 * (Block::rows / 2) + (i / run * 4 + lane) * run + i % run;
+    return Block::warp_row() + (i / run * 4 + lane) * run + i % run;
   }
   __device__ static int column(int j) {
     const int lane = int(threadIdx.x) / 2 % 8;
-    return int(threadIdx.x) / 32 % 2 * (Block::columns / 2) + (j / run * 8 + lane) * run + j % run;
+    return Block::warp_column() + (j / run * 8 + lane) * run + j % run;
   }
 
   template <bool Wide>

@@ -16,18 +16,17 @@ struct warp_fragments {
   static constexpr int down = Block::rows / 2 / 16;
   static constexpr int across = Block::columns / 2 / 8;
 
-  __device__ static int row() { return int(threadIdx.x) / 64 * (Block::rows / 2); }
-  __device__ static int column() { return int(threadIdx.x) / 32 % 2 * (Block::columns / 2); }
-
   template <bool Wide>
   __device__ void load(const operand_pipeline<Block, Wide>& stage, int term) {
 #pragma unroll
     for (int i = 0; i < down; ++i) {
-      left[i].template load<Block::a_pitch>(stage.a() + (row() + 16 * i) * Block::a_pitch + term);
+      left[i].template load<Block::a_pitch>(stage.a() +
+                                            (Block::warp_row() + 16 * i) * Block::a_pitch + term);
     }
 #pragma unroll
     for (int j = 0; j < across; ++j) {
-      right[j].template load<Block::b_pitch>(stage.b() + term * Block::b_pitch + column() + 8 * j);
+      right[j].template load<Block::b_pitch>(stage.b() + term * Block::b_pitch +
+                                             Block::warp_column() + 8 * j);
     }
   }
 
@@ -77,8 +76,8 @@ __global__ void __launch_bounds__(Block::threads, 2)
   for (int i = 0; i < 2 * fragments::down; ++i) {
 #pragma unroll
     for (int j = 0; j < fragments::across; ++j) {
-      store_pair(c, corner[0] + fragments::row() + 8 * i + mma::group(),
-                 corner[1] + fragments::column() + 8 * j + 2 * mma::member(),
+      store_pair(c, corner[0] + Block::warp_row() + 8 * i + mma::group(),
+                 corner[1] + Block::warp_column() + 8 * j + 2 * mma::member(),
                  sums[i / 2][j].values + i % 2 * 2);
     }
   }

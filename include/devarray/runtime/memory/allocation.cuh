@@ -28,8 +28,7 @@ void* allocate_or_throw(device_context& context, std::size_t bytes, const call_s
   if (bytes == 0 || attempt()) return memory;
 
   // Pending frees and cached blocks may be all that is in the way. A wait would break a capture.
-  context.spares.release();
-  if (!this_thread().capture_is_paused) context.wait(where);
+  this_thread().capture_is_paused ? context.spares.release() : context.wait(where);
   context.pool.trim();
   if (attempt()) return memory;
   context.pool.trim();

@@ -64,11 +64,7 @@ class staging_ring {
 
  public:
   staging_ring(const transfer& job, std::span<staging_buffer> buffers, cudaStream_t stream)
-      : job_(job),
-        buffers_(buffers),
-        stream_(stream),
-        chunks_(ceil_div(job.bytes, chunk_bytes)),
-        open_(is_upload() ? buffers.size() : 0) {
+      : job_(job), buffers_(buffers), stream_(stream), chunks_(ceil_div(job.bytes, chunk_bytes)) {
     for (staging_buffer& buffer : buffers) buffer.pieces_copied = 0;
   }
 
@@ -88,8 +84,7 @@ class staging_ring {
   /// Feeds the link, and copies pieces too. The transfer is done once this and every `help` return.
   void lead() {
     while (moved_ < chunks_ || has_pieces_left()) {
-      feed_link();
-      copy_pieces([this] { feed_link(); });
+      if (!copy_pieces([this] { feed_link(); })) feed_link();
     }
   }
 
@@ -104,8 +99,7 @@ class staging_ring {
       check(cudaMemcpyAsync(part.to, part.from, part.bytes, cudaMemcpyDefault, stream_), "copying");
       check(cudaEventRecord(buffer.moved.get(), stream_), "copying");
     }
-    for (; moved_ < queued_ && is_done(cudaEventQuery(buffer_of(moved_).moved.get())); ++moved_)
-      ++open_;
+    while (moved_ < queued_ && is_done(cudaEventQuery(buffer_of(moved_).moved.get()))) ++moved_;
   }
 
  private:
@@ -132,13 +126,14 @@ class staging_ring {
 
   /// Copies the next pieces if their buffer is open, and else gives way to other threads. A
   /// download takes a whole chunk: threads that touch a new huge page together each zero one of
-  /// their own.
+  /// their own. False if it copied nothing.
   template <std::invocable Between>
-  void copy_pieces(const Between& between) {
+  bool copy_pieces(const Between& between) {
     const std::size_t count = is_upload() ? 1 : pieces;
     std::size_t first = next_piece_;
-    if (first / pieces >= std::min(open_.load(), chunks_)) return void(sched_yield());
-    if (!next_piece_.compare_exchange_weak(first, first + count)) return;
+    const std::size_t open = moved_ + (is_upload() ? buffers_.size() : 0);
+    if (first / pieces >= std::min(open, chunks_)) return sched_yield(), false;
+    if (!next_piece_.compare_exchange_weak(first, first + count)) return false;
     for (std::size_t piece = first; piece < first + count; ++piece) {
       if (piece * piece_bytes < job_.bytes) {
         const transfer part = leg(piece * piece_bytes, piece_bytes, is_upload());
@@ -147,6 +142,7 @@ class staging_ring {
       ++buffer_of(piece / pieces).pieces_copied;
       between();
     }
+    return true;
   }
 
   transfer job_;
@@ -154,9 +150,8 @@ class staging_ring {
   cudaStream_t stream_;
   std::size_t chunks_;
 
-  std::size_t queued_ = 0;         ///< Chunks given to the link.
-  std::size_t moved_ = 0;          ///< Chunks that it has finished.
-  std::atomic<std::size_t> open_;  ///< Threads may copy the pieces of chunks before this one.
+  std::size_t queued_ = 0;              ///< Chunks given to the link.
+  std::atomic<std::size_t> moved_ = 0;  ///< Chunks that it has finished.
   std::atomic<std::size_t> next_piece_ = 0;
 };
 
