@@ -1,6 +1,6 @@
 add_executable(bench)
 devarray_add_mergeable_sources(bench main.cu algorithms.cu floyd_warshall.cu heat.cu launch.cu
-                                     matmul.cu memory.cu reduce.cu strided.cu ufunc.cu)
+                                     matmul.cu memory.cu notation.cu reduce.cu strided.cu ufunc.cu)
 devarray_configure(bench)
 devarray_allow_quick_kernels(bench)
 target_link_libraries(bench PRIVATE example_common CUDA::cublas CUDA::curand)

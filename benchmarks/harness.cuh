@@ -12,6 +12,7 @@
 namespace bench {
 
 namespace da = devarray;
+using da::_, da::axis, da::keepdims, da::newaxis;
 
 inline constexpr da::index_t large = da::index_t{1} << 28;
 inline constexpr int usual_rounds = 21;
@@ -44,6 +45,7 @@ std::vector<row> ufunc_rows();
 std::vector<row> memory_rows();
 std::vector<row> reduce_rows();
 std::vector<row> strided_rows();
+std::vector<row> notation_rows();
 std::vector<row> algorithm_rows();
 std::vector<row> floyd_warshall_rows();
 std::vector<row> heat_rows();
@@ -65,6 +67,10 @@ inline void add_sweep(std::vector<row>& rows, const std::string& name,
     add(large / narrow, narrow);
     add(narrow, large / narrow);
   }
+}
+
+inline result slowest(const std::vector<result>& all) {
+  return std::ranges::min(all, {}, &result::ratio);
 }
 
 inline void check(cudaError_t status) {
@@ -141,6 +147,21 @@ da::device_array<T> random_array(da::index_t n, double scale) {
   da::device_array<T> array(n);
   da::launch(fill_random<T>, da::saturate(), array, ++seed, scale);
   return array;
+}
+
+/// Calls `is_right(i, j)` at the corners and at scattered positions.
+template <std::predicate<da::index_t, da::index_t> IsRight>
+void verify_samples(const da::shape<2>& extents, IsRight is_right) {
+  examples::verify("devarray", 64, [&](da::index_t k) {
+    const da::index_t flat = (extents.size() - 1) * k / 63;
+    return is_right(flat / extents[1], flat % extents[1]);
+  });
+}
+
+inline void require_near(const char* side, double value, double expected, double tolerance = 1e-6) {
+  examples::verify(side, 1, [&](da::index_t) {
+    return examples::is_close(value, expected, tolerance * expected);
+  });
 }
 
 /// `cudaMemcpyAsync` between two 1 GiB arrays: the ceiling for memory-bound work.

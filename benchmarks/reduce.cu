@@ -10,12 +10,6 @@
 namespace bench {
 namespace {
 
-void require_near(const char* side, double value, double expected, double tolerance = 1e-6) {
-  examples::verify(side, 1, [&](da::index_t) {
-    return examples::is_close(value, expected, tolerance * expected);
-  });
-}
-
 template <class Sum>
 struct product_at {
   __device__ Sum operator()(int i) const { return Sum{x[i]} * y[i]; }
@@ -108,7 +102,7 @@ result slowest_axis_sum() {
   for (const da::shape<2> s : {da::shape(16384, 16384), {1 << 24, 16}, {16, 1 << 24}}) {
     for (const int axis : {0, 1}) all.push_back(sum_along(s, axis, usual_rounds));
   }
-  return std::ranges::min(all, {}, &result::ratio);
+  return slowest(all);
 }
 
 }  // namespace

@@ -4,15 +4,6 @@
 namespace bench {
 namespace {
 
-/// Calls `is_right(i, j)` at the corners and at scattered positions.
-template <std::predicate<da::index_t, da::index_t> IsRight>
-void verify_samples(const da::shape<2>& extents, IsRight is_right) {
-  examples::verify("devarray", 64, [&](da::index_t k) {
-    const da::index_t flat = (extents.size() - 1) * k / 63;
-    return is_right(flat / extents[1], flat % extents[1]);
-  });
-}
-
 result transpose(const da::shape<2>& extents, int rounds) {
   const auto a = random_array<float>(extents.size(), 1).reshape(extents);
   auto b = da::full({extents[1], extents[0]}, -1.0F);
@@ -39,9 +30,7 @@ result misaligned() {
   const auto x = random_array<float>(large + 1, 1);
   const auto y = random_array<float>(large + 1, 1);
   auto out = da::full(large, -1.0F);
-  const auto ours = [&] {
-    out.assign(x.slice(da::range(1, da::none)) + y.slice(da::range(da::none, -1)));
-  };
+  const auto ours = [&] { out.assign(x({1, _}) + y({_, -1})); };
   ours();
   verify_samples({large, 1},
                  [&](da::index_t i, da::index_t) { return out.at(i) == x.at(i + 1) + y.at(i); });

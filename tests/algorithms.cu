@@ -30,6 +30,10 @@ struct latest_nonzero {
 
 }  // namespace
 
+TEST_CASE("a long float cumsum doesn't drift") {
+  CHECK(std::abs(da::cumsum(da::full(3'000'000, 0.1F)).at(-1) / 300'000 - 1) < 1e-3);
+}
+
 TEST_CASE("sort, argsort, unique and searchsorted follow NumPy's order") {
   dice roll(1);
   for (const index_t n : lengths) {

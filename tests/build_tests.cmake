@@ -26,6 +26,9 @@ foreach(header IN LISTS headers)
   add_build_test(header/${stem} ${compile} alone/${stem}.cu)
 endforeach()
 
+add_build_test(header/layers ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/include/devarray
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
 # The README's program is the quickstart.
 add_build_test(docs/readme ${CMAKE_COMMAND} -E compare_files
   ${CMAKE_CURRENT_BINARY_DIR}/docs/README_1.inc ${PROJECT_SOURCE_DIR}/examples/quickstart.cu)
@@ -35,18 +38,18 @@ set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
 add_library(misuse OBJECT ${misuse})
 devarray_configure(misuse)
-file(STRINGS ${misuse} cases REGEX "^#.*// error: ")
+file(STRINGS ${misuse} cases REGEX "^#.*// (error|warning): ")
 foreach(case IN LISTS cases)
-  string(REGEX MATCH "defined\\(([a-z_]+)\\) +// error: (.*)" _ "${case}")
+  string(REGEX MATCH "defined\\(([a-z_]+)\\) +// (error|warning): (.*)" _ "${case}")
   add_build_test(misuse/${CMAKE_MATCH_1} ${compile} -D${CMAKE_MATCH_1} ${misuse})
   set_tests_properties(misuse/${CMAKE_MATCH_1} PROPERTIES
-    PASS_REGULAR_EXPRESSION "error[^\n]*${CMAKE_MATCH_2}")
+    PASS_REGULAR_EXPRESSION "${CMAKE_MATCH_2}[^\n]*${CMAKE_MATCH_3}")
 endforeach()
 
 add_library(spelling OBJECT spelling.cu)
 devarray_configure(spelling)
 
-# A view costs what a pointer does.
+# A view costs what a pointer does, and a call compiles few kernels.
 if(NOT DEVARRAY_SIMULATOR)
   foreach(name codegen_normal codegen_checked)
     add_library(${name} OBJECT codegen.cu)
@@ -54,8 +57,12 @@ if(NOT DEVARRAY_SIMULATOR)
     set_target_properties(${name} PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
   endforeach()
   target_compile_definitions(codegen_checked PRIVATE DEVARRAY_CHECKED)
+  add_library(codegen_quickstart OBJECT ${PROJECT_SOURCE_DIR}/examples/quickstart.cu)
+  devarray_configure(codegen_quickstart)
+  set_target_properties(codegen_quickstart PROPERTIES CUDA_PTX_COMPILATION ON CUDA_ARCHITECTURES 90-virtual)
   add_build_test(codegen ${CMAKE_COMMAND} -DPTX=$<TARGET_OBJECTS:codegen_normal>
-    -DCHECKED_PTX=$<TARGET_OBJECTS:codegen_checked> -P ${CMAKE_CURRENT_SOURCE_DIR}/codegen.cmake)
+    -DCHECKED_PTX=$<TARGET_OBJECTS:codegen_checked> -DQUICKSTART_PTX=$<TARGET_OBJECTS:codegen_quickstart>
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/codegen.cmake)
 endif()
 
 # Another project builds the quickstart, from the package and from a git URL, and runs it if it can.

@@ -1,4 +1,4 @@
-# cmake -DPTX=normal.ptx -DCHECKED_PTX=checked.ptx -P codegen.cmake
+# cmake -DPTX=normal.ptx -DCHECKED_PTX=checked.ptx -DQUICKSTART_PTX=quickstart.ptx -P codegen.cmake
 
 function(count_instructions file kernel result)
   file(READ ${file} ptx)
@@ -23,3 +23,14 @@ file(READ ${PTX} ptx)
 if(NOT ptx MATCHES "ld\\.global\\.v4" OR NOT ptx MATCHES "st\\.global\\.v4" OR ptx MATCHES "\\.local")
   message(FATAL_ERROR "the elementwise kernel must move 16 bytes at a time, and stay in registers")
 endif()
+
+function(require_at_most most file what)
+  file(STRINGS ${file} kernels REGEX "\\.entry _Z")
+  list(LENGTH kernels count)
+  if(count GREATER most OR count EQUAL 0)
+    message(FATAL_ERROR "${what} compiles ${count} kernels, and may compile ${most}")
+  endif()
+endfunction()
+
+require_at_most(3 ${PTX} "an assignment of rank 2")
+require_at_most(3 ${QUICKSTART_PTX} "the quickstart")

@@ -13,4 +13,4 @@ extern "C" __global__ void with_views(da::view<const float> x, da::view<float, 2
   out(i, j) = 2 * x[j];
 }
 
-void add(da::device_array<float>& out, const da::device_array<float>& x) { out += x; }
+void add(da::device_array<float, 2>& out, const da::device_array<float, 2>& x) { out += x; }

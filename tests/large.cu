@@ -66,6 +66,19 @@ TEST_CASE("reductions count and index past 31 bits", "[alone]") {
   CHECK(da::sum(ones).item() == 4'900'000'000);
 }
 
+TEST_CASE("a reduction of more patches than 31 bits count", "[alone]") {
+  needs_gpu();
+  const auto v = da::arange<int>(400'001);
+  CHECK(count_nonzero(v(_, newaxis) < v).item() == 400'001LL * 200'000);
+  CHECK(argmax(v(_, newaxis) + v % 7).item() == 400'001LL * 400'000 + 6);
+
+  auto bytes = da::zeros<std::uint8_t>({2, (index_t{1} << 32) + 5});
+  bytes(1, -1) = 7;
+  const auto largest = da::max(bytes, axis(0));
+  CHECK(argmax(largest).item() == largest.size() - 1);
+  CHECK(argmax(da::roll(bytes, 3, axis(1))).item() == largest.size() + 2);
+}
+
 TEST_CASE("a transpose of more than 2^31 elements", "[alone]") {
   needs_gpu();
   const auto rows = da::eval(da::astype<std::uint8_t>(da::arange<int>(50'000) % 251));

@@ -42,6 +42,16 @@ TEST_CASE("spare blocks are reused by exact size, and the oldest go back to the 
   cudaFreeAsync(blocks[2], cudaStreamLegacy);
 }
 
+TEST_CASE("a dropped array's block serves the next, and the simulator poisons it") {
+  const auto address = [](const da::device_array<int>& a) {
+    return da::detail::access::of(a).data();
+  };
+  const int* const first = address(da::full(1234, 7));
+  const da::device_array<int> next(1234);
+  CHECK(address(next) == first);
+  CHECK(next.to_vector() == ints(1234, da::is_simulated ? -1 : 7));
+}
+
 TEST_CASE("a dropped array's memory isn't reused before another stream has read it") {
   const da::stream side;
   auto seen = da::zeros<int>(100);

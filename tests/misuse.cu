@@ -1,4 +1,4 @@
-// Each case must fail to compile, with the text after "error:" in the compiler's output. With no
+// Each case must draw an error or a warning that has the text in its comment. With no
 // case selected, the file compiles.
 #include <devarray/devarray.cuh>
 
@@ -10,31 +10,52 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
   da::launch(kernel, {1, 1}, a, 0);
 #if defined(wrong_element_type)  // error: element type differs
   da::launch(kernel, {1, 1}, m[0], 0);
-#elif defined(wrong_rank)         // error: rank differs
+#elif defined(wrong_rank)           // error: rank differs
   da::launch(kernel, {1, 1}, a[0], 0);
-#elif defined(const_array)        // error: the array is const
+#elif defined(const_array)          // error: the array is const
   da::launch(kernel, {1, 1}, std::as_const(a), 0);
-#elif defined(argument_count)     // error: number of arguments differs
+#elif defined(argument_count)       // error: number of arguments differs
   da::launch(kernel, {1, 1}, a);
-#elif defined(float_for_integer)  // error: floating value is passed for an integer
+#elif defined(float_for_integer)    // error: floating value is passed for an integer
   da::launch(kernel, {1, 1}, a, 1.5);
-#elif defined(host_container)     // error: can't read a host container
+#elif defined(host_container)       // error: can't read a host container
   da::launch(kernel, {1, 1}, std::vector<float>(3), 0);
-#elif defined(named_expression)   // error: da::eval
+#elif defined(named_expression)     // error: da::eval
   auto beta = a / a;
   a.assign(a + beta * a);
-#elif defined(named_item)         // error: da::eval
+#elif defined(named_item)           // error: da::eval
   auto beta = a / a;
   static_cast<void>(beta.item());
-#elif defined(assign_expression)  // error: deleted (function|operator)
-  a = 2 * a;
-#elif defined(assign_slice)       // error: (operator|no viable overloaded '=')
-  m[0] = m[1];
-#elif defined(missing_astype)     // error: say so with da::astype
+#elif defined(named_view)           // error: da::eval
+  auto beta = a / a;
+  a = beta({1, 2});
+#elif defined(assign_name)          // error: write a.da::ellipsis. = source
+  a = 0;
+#elif defined(copy_by_name)         // error: write a.copy.. for new elements
+  auto c = a;
+#elif defined(fetch_without_item)   // error: fetch it with .item
+  double s = sum(a);
+#elif defined(condition_on_device)  // error: fetch it with .item
+  while (max(a) > 0.5) {}
+#elif defined(braced_axes)          // error: name the axes with da::axes
+  static_cast<void>(sum(m, {0, 1}));
+#elif defined(no_element_type)      // error: name the element type
+  static_cast<void>(da::zeros({3, 4}));
+#elif defined(caret_for_power)      // error: write da::square
+  a = a ^ 2;
+#elif defined(bare_none)            // error: da::newaxis for NumPy
+  static_cast<void>(a(da::none));
+#elif defined(read_mask)            // error: da::compress
+  a[a > 0] = 2 * a[a > 0];
+#elif defined(update_at_indices)    // error: write da::add_at
+  a[m[0]] += 1;
+#elif defined(unsigned_division)    // warning: da::astype
+  m[0] /= std::vector<int>(3).size();
+#elif defined(missing_astype)       // error: say so with da::astype
   m *= 0.5;
-#elif defined(bare_axis)          // error: name the axis with da::axis
+#elif defined(bare_axis)            // error: name the axis with da::axis
   static_cast<void>(da::sum(m, 0));
-#elif defined(write_read_only)    // error: read-only
+#elif defined(write_read_only)      // error: read-only
   std::as_const(a)[0].assign(1);
 #endif
 }

@@ -1,4 +1,5 @@
 // Reductions against plain loops.
+#include "model.cuh"
 #include "stream_support.cuh"
 
 #include <cuda_fp16.h>
@@ -7,8 +8,6 @@
 #include <thread>
 
 namespace {
-
-using da::axis;
 
 /// The elements behind each output, in order. Axis -1 stands for the whole.
 template <class T>
@@ -124,12 +123,80 @@ TEST_CASE("a reduction is fused with its expression, which may broadcast") {
         host_sum(tabulate(s.size(), [&](index_t i) { return std::abs(a[i] - row[i % s[1]]); }));
     const auto matrix = da::to_device(a, s);
     const auto vector = da::to_device(row);
-    da::synchronize();
-    const std::size_t before = da::memory_info().pool_used;
-    const auto total = da::sum(da::abs(vector - matrix));
-    CHECK(da::memory_info().pool_used - before <= 512);
+    static_cast<void>(da::sum(matrix));  // The stream's first reduction in parts makes its scratch.
+    da::device_array<float, 0> total;
+    CHECK_COST(1, 1, total = da::sum(da::abs(vector - matrix)));
     CHECK(std::abs(total.item() / expected - 1) < 1e-6);
   }
+}
+
+TEST_CASE("several axes, with operands that lie any way, match the model") {
+  using model = host_model<int>;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    dice roll(seed);
+    const place s = seed % 2 == 0
+                        ? random_place(roll)
+                        : place{roll.between(16, 20), roll.between(16, 40), roll.between(16, 40)};
+    const auto x = model::random(roll, s, -99, 99);
+    const auto y = model::random(roll, s, -99, 99);
+    const auto column = model::random(roll, {s[1], 1}, -99, 99);
+    const auto a = x.upload<3>(roll);
+    const auto b = y.upload<3>(roll);
+    const auto c = column.upload<2>(roll);
+    const auto k = static_cast<int>(roll.between(0, 2));
+    const int low = k == 0 ? 1 : 0;
+    const int high = k == 2 ? 1 : 2;
+    const auto products = model::of(s, [&](place p) { return x(p) * y(p) - column(p); });
+
+    // For each index on axis `k`: the other elements' sum, and the place of their first maximum.
+    std::vector<index_t> sums(s[k]);
+    std::vector<index_t> firsts(s[k]);
+    std::vector<int> largest(s[k], INT32_MIN);
+    const auto along_k = host_model<index_t>::of(
+        {k == 0 ? 1 : s[0], k == 1 ? 1 : s[1], k == 2 ? 1 : s[2]}, [&](place p) {
+          index_t total = 0;
+          for (p[k] = 0; p[k] < s[k]; ++p[k]) {
+            total += products(p);
+            sums[p[k]] += products(p);
+            if (products(p) <= largest[p[k]]) continue;
+            largest[p[k]] = products(p);
+            firsts[p[k]] = p[low] * s[high] + p[high];
+          }
+          return total;
+        });
+    REQUIRE(along_k.matches(sum(a * b - c, keepdims(k))));
+    REQUIRE(sum(a * b - c, da::axes(high - 3, low)).to_vector() == sums);
+    REQUIRE(argmax(a * b - c, da::axes(high, low)).to_vector() == firsts);
+    REQUIRE(sum(a * b - c).item() == std::accumulate(sums.begin(), sums.end(), index_t{0}));
+  }
+}
+
+TEST_CASE("every reduction takes axes and keepdims") {
+  const auto a = da::arange<int>(24).reshape({2, 3, 4});
+  const auto kept = keepdims(-1, 0);
+  CHECK(host_model<index_t>{{1, 3, 1}, {60, 92, 124}}.matches(sum(a, kept)));
+  CHECK(sum(a, keepdims()).shape() == da::shape(1, 1, 1));
+  CHECK(sum(a, da::axes(0, 1, 2)).item() == 276);
+  CHECK(mean(a, kept).at(0, 2, 0) == 15.5);
+  CHECK(da::min(a, kept).at(0, 1, 0) == 4);
+  CHECK(std::abs(stddev(a, da::axes(0, 2), da::ddof(1)).at(0) - std::sqrt(298 / 7.0)) < 1e-14);
+  CHECK(count_nonzero(a, kept).at(0, 0, 0) == 7);
+  CHECK(dot(a, a > 13, kept).at(0, 0, 0) == 29);
+  CHECK_LOCATED(shape_error, "axes (2, -1) name axis 2 twice", sum(a, da::axes(2, -1)));
+  CHECK_LOCATED(shape_error, "axis 2 of shape (2, 3, 0) is empty",
+                da::max(a(ellipsis, {0, 0}), kept));
+}
+
+TEST_CASE("a variance overflows only if its value does") {
+  CHECK(da::var(da::to_device({1e200, -1e200})).item() == HUGE_VAL);
+  CHECK(da::stddev(da::to_device({1.5e308, -1.5e308})).item() == 1.5e308);
+  for (const int repeats : {1, 3000}) {
+    const auto x = da::to_device({0.0, 1.2e154, 1.2e154});
+    CHECK(std::abs(da::var(da::eval(repeat(x, repeats))).item() / 3.2e307 - 1) < 1e-12);
+  }
+  CHECK(std::abs(da::var(da::to_device({1e-150, 3e-150})).item() / 1e-300 - 1) < 1e-14);
+  CHECK(std::isnan(da::var(da::to_device({1.0, HUGE_VAL})).item()));
 }
 
 TEST_CASE("each reduction has NumPy's value and type") {

@@ -242,3 +242,26 @@ TEST_CASE("100,000 mixed operations on 8 threads leave the pool empty", "[soak]"
   CHECK(wrong == 0);
   CHECK(da::memory_info().pool_used == 0);
 }
+
+TEST_CASE("a stream that is gone, or an event that was moved from, is named") {
+  auto a = da::zeros<int>(3);
+  const auto config = da::cover(1).on(da::stream());
+  const da::stream may_have_its_handle;
+  const char* const gone = "the stream has been destroyed";
+  CHECK_ERROR(error, gone, da::launch(hold<>, config, nullptr, 0));
+
+  auto doomed = std::make_unique<da::stream>();
+  {
+    const da::stream_scope scope(*doomed);
+    doomed.reset();
+    CHECK_LOCATED(error, gone, a += 1);
+    CHECK_LOCATED(error, gone, da::empty<int>(3));
+    CHECK_ERROR(error, gone, da::current_stream());
+  }
+  CHECK(a.to_vector() == std::vector{0, 0, 0});
+
+  std::array<da::event, 1> events;
+  const da::event taker = std::move(events[0]);
+  CHECK_LOCATED(error, "the event has been moved from", events[0].record());
+  CHECK_LOCATED(error, "the event has been moved from", may_have_its_handle.wait(events[0]));
+}

@@ -22,7 +22,12 @@
 #endif
 
 namespace da = devarray;
+using da::_;
+using da::axis;
+using da::ellipsis;
 using da::index_t;
+using da::keepdims;
+using da::newaxis;
 using da::none;
 using da::range;
 
@@ -41,6 +46,39 @@ void check_error(const std::string& text, int line, Statement statement) {
   CAPTURE(line, text, message);
   CHECK(message.find(text) != std::string::npos);
 }
+
+/// The same, and the message must end with the statement's own line.
+#define CHECK_LOCATED(type, text, ...)   \
+  (CHECK_ERROR(type, text, __VA_ARGS__), \
+   CHECK_ERROR(type, ".cu:" + std::to_string(__LINE__) + ")", __VA_ARGS__))
+
+/// What some calls asked of the device.
+struct cost {
+  std::size_t launches;
+  std::size_t allocations;
+
+  friend bool operator==(const cost&, const cost&) = default;
+  friend std::ostream& operator<<(std::ostream& os, const cost& c) {
+    return os << c.launches << " launches and " << c.allocations << " allocations";
+  }
+};
+
+/// Runs `work`. The simulator, which can count, also checks what it costs.
+template <std::invocable Work>
+void check_cost([[maybe_unused]] const cost& expected, [[maybe_unused]] int line, Work work) {
+#if defined(DEVARRAY_SIMULATOR)
+  const auto before = da::simulator::machine::get()->so_far;
+  work();
+  const auto after = da::simulator::machine::get()->so_far;
+  CAPTURE(line);
+  CHECK(cost{after.launches - before.launches, after.allocations - before.allocations} == expected);
+#else
+  work();
+#endif
+}
+
+#define CHECK_COST(launches, allocations, ...) \
+  check_cost({launches, allocations}, __LINE__, [&] { static_cast<void>(__VA_ARGS__); })
 
 /// One repeatable stream of random numbers.
 class dice {

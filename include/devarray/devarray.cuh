@@ -8,9 +8,12 @@
 #include <devarray/array/sequences.cuh>
 #include <devarray/array/wrap.cuh>
 #include <devarray/expr/maths.cuh>
-#include <devarray/expr/operators.cuh>
+#include <devarray/expr/numpy_maths.cuh>
+#include <devarray/expr/pad.cuh>
+#include <devarray/expr/rearrange.cuh>
 #include <devarray/expr/reductions.cuh>
 #include <devarray/expr/select.cuh>
+#include <devarray/expr/subscripts.cuh>
 #include <devarray/expr/vectorize.cuh>
 #include <devarray/kernel/atomic.cuh>
 #include <devarray/kernel/shared.cuh>

@@ -234,7 +234,7 @@ template <detail::real_numbers X>
   }
 
   const auto edges =
-      eval(detail::make_expression(edge, arange<index_t>(bins.value + 1, where)), where);
+      eval(detail::make_expression(where, edge, arange<index_t>(bins.value + 1, where)), where);
   const auto values = detail::flattened(std::forward<X>(x), where);
   if (!(margin < 0.25) || !std::isfinite(edge(bins.value) - edge(0))) {
     const detail::given_bins<real> searched{edges.view(where)};

@@ -10,8 +10,8 @@ namespace detail {
 /// Copies row `picks[i]` of `from` to row `i` of `to`, but for picks out of range, the first of
 /// which is noted in `first_bad` if that isn't null.
 template <class T, int N, class Index>
-__global__ void gather_kernel(strided_view<const T, N> from, view<const Index> picks, view<T, 2> to,
-                              index_t* first_bad) {
+__global__ void take_kernel(strided_view<const T, N> from, view<const Index> picks, view<T, 2> to,
+                            index_t* first_bad) {
   const index_t rows = from.shape(0);
   for (const auto [i, j] : grid_stride(shape<2>(to.shape(0), to.shape(1) > 0 ? to.shape(1) : 1))) {
     auto row = static_cast<index_t>(picks[i]);
@@ -26,9 +26,10 @@ __global__ void gather_kernel(strided_view<const T, N> from, view<const Index> p
 
 /// Rows of `from`, in the shape `leading`. It waits only if it `validates`.
 template <class T, int N, class Index, int M>
-device_array<T, M + N - 1> gather(const device_array<const T, N>& from,
-                                  const device_array<const Index>& picks, const shape<M>& leading,
-                                  bool validates, const call_site& where) {
+device_array<T, M + N - 1> take_rows(const device_array<const T, N>& from,
+                                     const device_array<const Index>& picks,
+                                     const shape<M>& leading, bool validates,
+                                     const call_site& where) {
   const auto row = drop_first<shape<N - 1>>(from.shape());
   shape<M + N - 1> extents;
   for (int k = 0; k < M + N - 1; ++k) extents[k] = k < M ? leading[k] : row[k - M];
@@ -36,7 +37,7 @@ device_array<T, M + N - 1> gather(const device_array<const T, N>& from,
   if (picks.empty()) return result;
 
   auto first_bad = full(validates ? 1 : 0, picks.size(), where);
-  launch(gather_kernel<T, N, Index>, saturate(where), from, picks,
+  launch(take_kernel<T, N, Index>, saturate(where), from, picks,
          result.reshape({picks.size(), row.size()}, where), first_bad);
   if (const index_t bad = validates ? first_bad.item(where) : picks.size(); bad < picks.size()) {
     throw index_error(concat("index ", picks.at(bad), ", at position ", bad,
@@ -73,9 +74,9 @@ template <detail::on_device A, detail::on_device Indices>
 [[nodiscard]] auto take(A&& a, Indices&& picks,
                         const detail::call_site& where = detail::call_site::current()) {
   const auto leading = picks.shape();
-  return detail::gather(detail::evaluated(std::forward<A>(a), where),
-                        detail::flattened(std::forward<Indices>(picks), where), leading, true,
-                        where);
+  return detail::take_rows(detail::evaluated(std::forward<A>(a), where),
+                           detail::flattened(std::forward<Indices>(picks), where), leading, true,
+                           where);
 }
 
 /// `a[mask]` along the first axis. It waits for the count, and throws `shape_error` unless the mask
@@ -101,8 +102,8 @@ template <detail::numbers Mask, detail::on_device A>
     return kept;
   } else {
     const device_array<const index_t> picks = detail::positions_of(flags, where);
-    return detail::gather(detail::evaluated(std::forward<A>(a), where), picks, picks.shape(), false,
-                          where);
+    return detail::take_rows(detail::evaluated(std::forward<A>(a), where), picks, picks.shape(),
+                             false, where);
   }
 }
 
@@ -154,7 +155,7 @@ template <std::ranges::forward_range Arrays>
   auto window = detail::access::of(result);
   for (const part_type& part : arrays) {
     window.layout.extents = part.shape();
-    detail::map_disjoint(where, window, detail::identity_fn(), detail::access::of(part));
+    detail::copy_elements(window, detail::access::of(part), where);
     window.layout.offset += part.shape()[joined] * window.layout.strides[joined];
   }
   return result;

@@ -6,9 +6,6 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 template <on_device X>
-inline constexpr int rank_of = std::remove_cvref_t<X>::rank();
-
-template <on_device X>
 using read_only_t = device_array<const value_t<X>, rank_of<X>>;
 
 /// An array as it is, and an expression evaluated.

@@ -1,7 +1,7 @@
 // Comparing and searching sorted values, in a kernel.
 #pragma once
 
-#include <devarray/core/number.cuh>
+#include <devarray/core/arithmetic.cuh>
 
 #include <cmath>
 
@@ -11,11 +11,7 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <real_number A, real_number B>
 DEVARRAY_HOST_DEVICE bool sorts_before(A a, B b) {
   if constexpr (std::integral<A> && std::integral<B>) {
-    const auto is_negative = []<class T>(T value) {
-      return std::is_signed_v<T> && static_cast<std::int64_t>(value) < 0;
-    };
-    if (is_negative(a) != is_negative(b)) return is_negative(a);
-    return static_cast<std::uint64_t>(a) < static_cast<std::uint64_t>(b);
+    return less_fn()(a, b);
   } else {
     using T = std::conditional_t<std::same_as<A, B>, compute_t<A>, double>;
     return convert<T>(a) < convert<T>(b) ||

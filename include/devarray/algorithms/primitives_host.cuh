@@ -52,8 +52,13 @@ void sort_by_key(const handle<Key, 1>& keys, int bits, const handle<index_t, 1>&
 template <class T, class Sum>
 void inclusive_sum(const handle<T, 1>& in, const handle<Sum, 1>& out, const call_site& where) {
   const auto work = [](std::span<Sum> to, std::span<const T> from) {
-    std::ranges::transform(from, to.begin(), convert_fn<Sum>());
-    std::partial_sum(to.begin(), to.end(), to.begin(), add_fn());
+    // CUB adds in a tree, whose error grows far more slowly than a running float's.
+    using wide = std::conditional_t<std::integral<Sum>, Sum, precise_t<Sum>>;
+    wide total{};
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      const auto value = convert<wide>(convert<Sum>(from[i]));
+      to[i] = convert<Sum>(total = i == 0 ? value : convert<wide>(add_fn()(total, value)));
+    }
   };
   queue_serial(where, work, out, in);
 }

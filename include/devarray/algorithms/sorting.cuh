@@ -7,11 +7,6 @@
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
-template <class T>
-using bits_t = std::conditional_t<(sizeof(T) <= 2),
-                                  std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>,
-                                  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
-
 /// An unsigned integer that sorts as its argument does.
 struct sort_key_fn {
   template <real_number T>
@@ -39,7 +34,7 @@ device_array<index_t> sorting_order(const device_array<const T>& values, index_t
     order = std::move(next);
   };
   if (order.empty()) return order;
-  reorder(eval(make_expression(sort_key_fn(), values), where), 8 * sizeof(T));
+  reorder(eval(make_expression(where, sort_key_fn(), values), where), 8 * sizeof(T));
   // A second stable sort, by row, takes the same time for long rows as for short ones.
   if (const auto rows = static_cast<std::uint64_t>(values.size() / row); rows > 1) {
     reorder(eval(astype<std::uint64_t>(order / row), where), int(std::bit_width(rows - 1)));
@@ -103,7 +98,7 @@ template <detail::real_numbers X>
   } else {
     const device_array<const index_t> order =
         detail::sorting_order(values, extents[extents.rank() - 1], where);
-    return detail::gather(values, order, extents, false, where);
+    return detail::take_rows(values, order, extents, false, where);
   }
 }
 
@@ -125,8 +120,8 @@ template <detail::real_numbers X>
   device_array<bool> is_first(sorted.shape(), where);
   is_first.slice(range(0, 1)).assign(true, where);
   is_first.slice(range(1, none))
-      .assign(detail::make_expression(detail::sorts_before_fn(), sorted.slice(range(none, -1)),
-                                      sorted.slice(range(1, none))),
+      .assign(detail::make_expression(where, detail::sorts_before_fn(),
+                                      sorted.slice(range(none, -1)), sorted.slice(range(1, none))),
               where);
   return devarray::compress(is_first, sorted, where);
 }

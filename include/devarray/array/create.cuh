@@ -17,7 +17,23 @@ device_array<T, N> allocate_array(const shape<N>& extents, const call_site& wher
   return device_array<T, N>(extents, where);
 }
 
+/// The first parameter of the overloads that catch a call with no element type.
+struct needs_element_type {
+  template <class... Arguments>
+    requires((real_number<Arguments> || shape_like<Arguments>) && ...)
+  needs_element_type(Arguments... /*arguments*/) {
+    static_assert(never<Arguments...>, "name the element type, as in da::zeros<double>({3, 4})");
+  }
+};
+
 }  // namespace detail
+
+device_array<double> empty(detail::needs_element_type);
+device_array<double> zeros(detail::needs_element_type);
+device_array<double> ones(detail::needs_element_type);
+device_array<double, 2> eye(detail::needs_element_type, ...);
+device_array<double> arange(detail::needs_element_type, ...);
+device_array<double> linspace(detail::needs_element_type, ...);
 
 /// Copies a host range to a new array of the given shape, and waits.
 template <detail::host_range R, detail::shape_like S>
@@ -135,7 +151,7 @@ template <detail::number T>
     const detail::call_site& where = detail::call_site::current()) {
   auto matrix = zeros<T>({rows, cols}, where);
   const index_t diagonal_end = std::min(rows.value, cols.value) * (cols.value + 1);
-  matrix.ravel().slice(range(0, diagonal_end, cols.value + 1)).assign(1, where);
+  matrix.ravel()({0, diagonal_end, cols.value + 1}).assign(1, where);
   return matrix;
 }
 

@@ -2,39 +2,26 @@
 
 #include <devarray/array/pinned_array.cuh>
 #include <devarray/array/transfer.cuh>
+#include <devarray/array/views.cuh>
 #include <devarray/kernel/view.cuh>
 
 #include <vector>
 
 namespace devarray::inline DEVARRAY_ABI {
-
 namespace detail {
 
-template <class T>
-inline constexpr bool is_device_array = false;
-template <class T, int N>
-inline constexpr bool is_device_array<device_array<T, N>> = true;
+// Arrays know expressions only by these names, which expr/ defines.
 
-template <class A>
-concept array = is_device_array<std::remove_cvref_t<A>>;
+template <class T, int N, lazy E>
+void evaluate(const handle<T, N>& out, E&& source, const call_site& where);
 
-/// A ufunc expression. Arrays know only that one can evaluate itself into them.
-template <class E>
-concept lazy = requires { typename std::remove_cvref_t<E>::is_lazy; };
+template <class T, lazy E>
+auto evaluate_new(E&& source, const call_site& where);
 
-/// The element type as the holder of an `A&&` may use it: const if the array is.
-template <array A>
-using element_of = std::remove_pointer_t<decltype(std::declval<A&>().data())>;
-
-/// An index that remembers where it was written, which an operator can't take as a parameter.
-struct located_index {
-  template <integer Int>
-  located_index(Int index, const call_site& site = call_site::current())
-      : value(saturated(index)), where(site) {}
-
-  index_t value;
-  call_site where;
-};
+namespace mixin {
+template <class Derived>
+class operators;
+}  // namespace mixin
 
 /// The library's way in and out of a `device_array`.
 struct access {
@@ -44,9 +31,11 @@ struct access {
   }
 
   template <class T, int N>
-  static device_array<T, N> make(handle<std::remove_const_t<T>, N> parts) {
+  static device_array<T, N> make(handle<std::remove_const_t<T>, N> parts,
+                                 const call_site& cut_at = {}) {
     device_array<T, N> array;
     array.handle_ = std::move(parts);
+    array.cut_at_ = cut_at;
     return array;
   }
 };
@@ -58,7 +47,8 @@ struct access {
 /// An array is move-only, and `const` reaches its elements. `device_array<const T, N>` is the
 /// read-only handle: it is copyable, and any array converts to it.
 template <detail::element T, int N>
-class device_array {
+class device_array : public detail::mixin::views<T, N, detail::access>,
+                     public detail::mixin::operators<device_array<T, N>> {
   using site = detail::call_site;
   static constexpr bool writable = !std::is_const_v<T>;
 
@@ -93,7 +83,22 @@ class device_array {
     requires(!writable)
   device_array(const device_array<U, N>& other) : handle_(detail::access::of(other)) {}
 
-  /// Rebinds this handle. `assign` writes elements.
+  /// Runs an expression into new memory.
+  template <detail::lazy E>
+    requires(detail::rank_of<E> == N)
+  device_array(E&& source, const site& where = site::current())
+      : handle_(detail::evaluate_new<value_type>(std::forward<E>(source), where)) {}
+
+  template <std::same_as<device_array&> Named>
+    requires writable
+  device_array(Named&& /*other*/) {  // NOLINT(bugprone-forwarding-reference-overload)
+    static_assert(detail::never<Named>,
+                  "an array isn't copied by name: write a.copy() for new elements, a.share() for "
+                  "the same ones, or take it by reference");
+  }
+
+  // On a name, `=` rebinds the handle, as in Python.
+
   device_array& operator=(device_array&& other) & noexcept {
     handle_.rebind(other.handle_);
     return *this;
@@ -107,8 +112,27 @@ class device_array {
   }
 
   template <class Source>
-    requires(!detail::array<Source> && !std::convertible_to<Source, device_array>)
-  device_array& operator=(Source&& /*source*/) = delete;  // To write elements: a.assign(source)
+    requires(detail::lazy<Source> || detail::number<std::remove_cvref_t<Source>> ||
+             (writable && std::same_as<Source, device_array&>))
+  device_array& operator=(Source&& source) & {
+    if constexpr (!detail::lazy<Source>) {
+      static_assert(detail::never<Source>,
+                    "= on a name rebinds it: write a(da::ellipsis) = source to set its elements, "
+                    "or a = b.copy() or a = b.share()");
+    } else {
+      static_assert(detail::rank_of<Source> == N,
+                    "= on a name keeps its rank: to broadcast into it, write a(da::ellipsis) = e");
+      *this = device_array(std::forward<Source>(source), source.where());
+    }
+    return *this;
+  }
+
+  /// On a subscript, `=` is `assign`. It gives the handle back, so that assignments chain.
+  template <class Source = value_type>
+  device_array operator=(Source&& source) && {  // NOLINT(misc-unconventional-assign-operator)
+    assign(std::forward<Source>(source), cut_at_);
+    return std::move(*this);
+  }
 
   // Shape and address
 
@@ -148,112 +172,9 @@ class device_array {
   }
   [[nodiscard]] auto view(const site& where = site::current()) const { return share().view(where); }
 
-  // Other handles on the same elements. From a const array they are read-only.
-
+  /// Another handle on the same elements, like each member in views.cuh.
   [[nodiscard]] device_array share() { return detail::access::make<T>(handle_); }
   [[nodiscard]] device_array<const T, N> share() const { return *this; }
-
-  /// Drops the first axis. A negative index counts from the back. Throws `index_error`.
-  [[nodiscard]] auto operator[](detail::located_index i) {
-    return seen_as(detail::sliced(layout(), i.where, i.value));
-  }
-  [[nodiscard]] auto operator[](detail::located_index i) const { return share()[i]; }
-
-  /// One `range` or integer for each leading axis, as in NumPy. Throws `index_error`.
-  [[nodiscard]] auto slice(const detail::selector auto&... selectors) {
-    return seen_as(detail::sliced(layout(), {}, selectors...));
-  }
-  [[nodiscard]] auto slice(const detail::selector auto&... selectors) const {
-    return share().slice(selectors...);
-  }
-
-  /// Reverses the order of the axes.
-  [[nodiscard]] auto transpose() { return seen_as(detail::transposed(layout())); }
-  [[nodiscard]] auto transpose() const { return share().transpose(); }
-
-  /// Axis `k` of the result is axis `order[k]` of this array.
-  [[nodiscard]] auto permute(const indices<N>& order, const site& where = site::current()) {
-    return seen_as(detail::permuted(layout(), order, where));
-  }
-  [[nodiscard]] auto permute(const indices<N>& order, const site& where = site::current()) const {
-    return share().permute(order, where);
-  }
-
-  /// One extent may be -1. Throws `shape_error` where it would have to copy.
-  template <detail::shape_like S>
-  [[nodiscard]] auto reshape(const S& extents, const site& where = site::current()) {
-    return seen_as(detail::reshaped(layout(), detail::to_shape(extents), where));
-  }
-  template <detail::shape_like S>
-  [[nodiscard]] auto reshape(const S& extents, const site& where = site::current()) const {
-    return share().reshape(extents, where);
-  }
-  template <int M>
-  [[nodiscard]] auto reshape(const detail::braced_shape<M>& extents,
-                             const site& where = site::current()) {
-    return reshape(detail::to_shape(extents), where);
-  }
-  template <int M>
-  [[nodiscard]] auto reshape(const detail::braced_shape<M>& extents,
-                             const site& where = site::current()) const {
-    return share().reshape(extents, where);
-  }
-
-  [[nodiscard]] auto ravel(const site& where = site::current()) { return reshape(size(), where); }
-  [[nodiscard]] auto ravel(const site& where = site::current()) const {
-    return share().ravel(where);
-  }
-
-  /// Inserts an axis of extent 1.
-  [[nodiscard]] auto expand_dims(int axis, const site& where = site::current()) {
-    return seen_as(detail::with_axis(layout(), detail::checked_axis(axis, N + 1, where), where));
-  }
-  [[nodiscard]] auto expand_dims(int axis, const site& where = site::current()) const {
-    return share().expand_dims(axis, where);
-  }
-
-  /// Drops an axis, which must have extent 1.
-  [[nodiscard]] auto squeeze(int axis, const site& where = site::current()) {
-    return seen_as(detail::without_axis(layout(), detail::checked_axis(axis, N, where), where));
-  }
-  [[nodiscard]] auto squeeze(int axis, const site& where = site::current()) const {
-    return share().squeeze(axis, where);
-  }
-
-  /// Reverses one axis, or all of them.
-  [[nodiscard]] auto flip(int axis, const site& where = site::current()) {
-    return seen_as(detail::flipped(layout(), detail::checked_axis(axis, N, where)));
-  }
-  [[nodiscard]] auto flip(int axis, const site& where = site::current()) const {
-    return share().flip(axis, where);
-  }
-  [[nodiscard]] auto flip() {
-    auto reversed = layout();
-    for (int axis = 0; axis < N; ++axis) reversed = detail::flipped(reversed, axis);
-    return seen_as(reversed);
-  }
-  [[nodiscard]] auto flip() const { return share().flip(); }
-
-  /// Repeats elements by NumPy's rules. Writing to the result throws `shape_error`.
-  template <detail::shape_like S>
-  [[nodiscard]] auto broadcast_to(const S& extents, const site& where = site::current()) {
-    detail::checked_bytes(detail::to_shape(extents), sizeof(T), where);
-    return seen_as(detail::broadcast(layout(), detail::to_shape(extents), where));
-  }
-  template <detail::shape_like S>
-  [[nodiscard]] auto broadcast_to(const S& extents, const site& where = site::current()) const {
-    return share().broadcast_to(extents, where);
-  }
-  template <int M>
-  [[nodiscard]] auto broadcast_to(const detail::braced_shape<M>& extents,
-                                  const site& where = site::current()) {
-    return broadcast_to(detail::to_shape(extents), where);
-  }
-  template <int M>
-  [[nodiscard]] auto broadcast_to(const detail::braced_shape<M>& extents,
-                                  const site& where = site::current()) const {
-    return share().broadcast_to(extents, where);
-  }
 
   // Writing on the device. These don't wait.
 
@@ -267,17 +188,16 @@ class device_array {
   void assign(Source&& source, const site& where = site::current()) {
     static_assert(writable, "the array is read-only");
     if constexpr (detail::lazy<Source>) {
-      std::forward<Source>(source).evaluate_into(handle_, where);
+      detail::evaluate(handle_, std::forward<Source>(source), where);
     } else if constexpr (detail::array<Source>) {
       detail::require_implicit<typename std::remove_cvref_t<Source>::value_type, value_type>();
-      detail::map(where, handle_, detail::identity_fn(), detail::access::of(source));
+      detail::copy_elements(handle_, detail::access::of(source), where);
     } else {
       static_assert(
           !detail::host_range<Source> || std::same_as<std::remove_cvref_t<Source>, value_type>,
           "assign takes device data: for a host range, call copy_from_host");
       detail::require_implicit<std::remove_cvref_t<Source>, value_type>();
-      const detail::constant_fn<value_type> fill{detail::checked_scalar<value_type>(source, where)};
-      detail::map(where, handle_, fill);
+      detail::fill_elements(handle_, detail::checked_scalar<value_type>(source, where), where);
     }
   }
 
@@ -333,9 +253,22 @@ class device_array {
 
   /// One element. Throws `index_error`.
   template <detail::integer... Ints>
-    requires(sizeof...(Ints) == N)
-  [[nodiscard]] value_type at(Ints... position) const {
-    return slice(position...).item(site());
+    requires(1 + sizeof...(Ints) == N)
+  [[nodiscard]] value_type at(detail::located<index_t> first, Ints... rest) const {
+    return this->slice(first, rest...).item(first.where);
+  }
+  [[nodiscard]] value_type at(const site& where = site::current()) const
+    requires(N == 0)
+  {
+    return item(where);
+  }
+
+  template <detail::real_number U>
+    requires(N == 0 && !std::same_as<U, bool>)
+  operator U() && {
+    static_assert(detail::never<U>,
+                  "the value is on the device: fetch it with .item(), which waits");
+    return U();
   }
 
  private:
@@ -343,12 +276,12 @@ class device_array {
 
   [[nodiscard]] const detail::layout<N>& layout() const noexcept { return handle_.layout; }
 
-  template <int M>
-  [[nodiscard]] device_array<T, M> seen_as(const detail::layout<M>& other) const {
-    return detail::access::make<T>(handle_.with(other));
-  }
-
   detail::handle<value_type, N> handle_;
+  site cut_at_;  ///< The line of the subscript that this is, which `=` can't learn by itself.
 };
+
+template <detail::lazy E>
+device_array(E&&)
+    -> device_array<typename std::remove_cvref_t<E>::value_type, std::remove_cvref_t<E>::rank()>;
 
 }  // namespace devarray::inline DEVARRAY_ABI

@@ -1,9 +1,7 @@
 // What a `device_array` is made of. The library's own code works on this, below the public checks.
 #pragma once
 
-#include <devarray/core/layout.cuh>
-#include <devarray/runtime/memory/allocation.cuh>
-#include <devarray/runtime/order/operation.cuh>
+#include <devarray/engine/operand.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -65,6 +63,11 @@ struct handle {
     op.leave_open_ended();
     owner->was_lent = true;
     return use(op, mode);
+  }
+
+  [[nodiscard]] operand to_operand(const call_site& where) const {
+    require_elements(where);
+    return {owner, reinterpret_cast<index_t>(owner ? owner->data() : nullptr), sizeof(T), layout};
   }
 
   template <int M>

@@ -2,15 +2,13 @@
 #pragma once
 
 #include <devarray/core/layout.cuh>
+#include <devarray/core/number.cuh>
 #include <devarray/kernel/bounds.cuh>
 
 #include <iterator>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
-
-template <class T>
-concept element = std::is_trivially_copyable_v<T> && !std::is_array_v<T>;
 
 // Spelled out, because <ranges> is slow to compile.
 template <class R>

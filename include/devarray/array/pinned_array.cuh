@@ -1,13 +1,12 @@
 #pragma once
 
+#include <devarray/array/concepts.cuh>
 #include <devarray/array/handle.cuh>
 #include <devarray/array/host_range.cuh>
+#include <devarray/core/subscript.cuh>
 #include <devarray/runtime/memory/pinned.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
-
-template <detail::element T, int N = 1>
-class device_array;
 
 /// A `host_array` in page-locked memory, for the async copies. It starts uninitialised.
 ///

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <devarray/array/device_array.cuh>
+#include <devarray/core/promotion.cuh>
 #include <devarray/kernel/thread.cuh>
 
 #include <cmath>
@@ -46,16 +47,29 @@ device_array<T> make_progression(index_t count, const progression<T, Step>& valu
   return out;
 }
 
+/// The length of `arange`, which NumPy works out in the type of the arguments. NaN if it has none.
+template <real_number Start, real_number Stop, real_number Step>
+double steps_between(Start start, Stop stop, Step step) {
+  using given = compute_t<common_t<Start, Stop, Step>>;
+  using real = std::conditional_t<std::integral<given>, double, given>;
+  const real distance = convert<real>(stop) - convert<real>(start);
+  const real steps = distance / convert<real>(step);
+  // A step so long that the quotient vanishes still leaves room for `start`.
+  if (steps == 0 && distance != 0) return std::signbit(steps) ? 0 : 1;
+  return std::ceil(static_cast<double>(steps));
+}
+
 }  // namespace detail
 
-/// From `start` up to, but not including, `stop`. Throws `shape_error` for a step of 0 or a NaN.
+/// From `start` up to, but not including, `stop`. Throws `shape_error` for a step of 0 or a NaN,
+/// and `error` for an integer that doesn't fit `T`.
 template <detail::real_number T, detail::real_number Start, detail::real_number Stop,
           detail::real_number Step = int>
 [[nodiscard]] device_array<T> arange(
     Start start, Stop stop, Step step = 1,
     const detail::call_site& where = detail::call_site::current()) {
   const auto real = [](auto value) { return detail::convert<double>(value); };
-  const double steps = std::ceil((real(stop) - real(start)) / real(step));
+  const double steps = detail::steps_between(start, stop, step);
   if (!std::isfinite(steps) || steps > 0x1p62) {
     throw shape_error(detail::concat("arange can't count from ", real(start), " to ", real(stop),
                                      " in steps of ", real(step)),
@@ -70,12 +84,23 @@ template <detail::real_number T, detail::real_number Start, detail::real_number 
     const bool any = up ? std::cmp_less(+start, +stop) : std::cmp_less(+stop, +start);
     const word distance = up ? word(stop) - word(start) : word(start) - word(stop);
     const word count = any ? detail::ceil_div(distance, up ? word(step) : -word(step)) : 0;
+    if (count > 0) {
+      const word last = word(start) + (count - 1) * word(step);
+      detail::checked_scalar<T>(start, where);
+      // The last value lies between the ends, so its sign is that of one of them.
+      if (detail::is_negative(stop) ||
+          (detail::is_negative(start) && static_cast<index_t>(last) < 0)) {
+        detail::checked_scalar<T>(static_cast<index_t>(last), where);
+      } else {
+        detail::checked_scalar<T>(last, where);
+      }
+    }
     return detail::make_progression<T, word>(index_t(count), {word(start), word(step), -1, 0},
                                              where);
   } else {
     const double spacing = (real(start) + real(step)) - real(start);  // NumPy's rounding.
     return detail::make_progression<T, double>(static_cast<index_t>(std::max(steps, 0.0)),
-                                               {real(start), spacing, -1, 0}, where);
+                                               {real(start), spacing, 0, real(start)}, where);
   }
 }
 
@@ -90,6 +115,13 @@ template <detail::real_number T>
 [[nodiscard]] device_array<T> linspace(
     double start, double stop, detail::any_index count = 50,
     const detail::call_site& where = detail::call_site::current()) {
+  if constexpr (detail::integer<T>) {
+    for (const double end : {start, count.value > 1 ? stop : start}) {
+      const bool fits =
+          end >= double(detail::lowest<T>) && std::floor(end) < double(detail::highest<T>) + 1;
+      if (!fits && count.value > 0) detail::throw_outside_range<T>(end, where);
+    }
+  }
   const index_t last = count.value > 1 ? count.value - 1 : -1;
   const double step = last > 0 ? (stop - start) / static_cast<double>(last) : 0;
   return detail::make_progression<T, double>(count.value, {start, step, last, stop}, where);

@@ -2,8 +2,8 @@
 // they return.
 #pragma once
 
+#include <devarray/array/copy.cuh>
 #include <devarray/array/host_array.cuh>
-#include <devarray/engine/map/map.cuh>
 #include <devarray/runtime/memory/staging.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
@@ -79,7 +79,7 @@ void upload_range(const handle<T, N>& array, R& range, const call_site& where) {
       return upload_contiguous(array, std::ranges::data(range), where);
     }
   }
-  map(where, array, identity_fn(), upload_new(range, array.layout.extents, where));
+  copy_elements(array, upload_new(range, array.layout.extents, where), where);
 }
 
 template <class T, int N, host_range R>
@@ -126,7 +126,7 @@ void upload_async(const handle<T, N>& array, const handle<T, N>& pinned, const c
   if (array.layout.is_contiguous()) return copy_async(array, pinned, where);
   const auto packed = handle<T, N>::allocate(array.layout.extents, where);
   copy_async(packed, pinned, where);
-  map(where, array, identity_fn(), packed);
+  copy_elements(array, packed, where);
 }
 
 template <class T, int N>

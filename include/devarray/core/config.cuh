@@ -29,6 +29,15 @@
 
 #define DEVARRAY_HOST_DEVICE __host__ __device__
 
+// `#pragma unroll` and `#pragma unroll 1`, in code that the host's compiler sees too.
+#if defined(__CUDA_ARCH__)
+#  define DEVARRAY_UNROLL _Pragma("unroll")
+#  define DEVARRAY_ROLLED _Pragma("unroll 1")
+#else
+#  define DEVARRAY_UNROLL
+#  define DEVARRAY_ROLLED
+#endif
+
 /// Marks a lambda for `for_each` or `vectorize`. nvcc needs `--extended-lambda` for it.
 #define DEVARRAY_LAMBDA __host__ __device__
 

@@ -1,8 +1,8 @@
 // Where an array's elements lie, and the arithmetic of looking at them another way.
 #pragma once
 
+#include <devarray/core/axis.cuh>
 #include <devarray/core/byte_span.cuh>
-#include <devarray/core/range.cuh>
 
 #include <algorithm>
 #include <array>
@@ -54,57 +54,12 @@ std::size_t checked_bytes(const shape<N>& extents, std::size_t element_size,
   return static_cast<std::size_t>(extents.size()) * element_size;
 }
 
-/// A negative axis counts from the back.
-inline int checked_axis(index_t axis, int rank, const call_site& where) {
-  if (axis < -rank || axis >= rank) {
-    throw shape_error(concat("axis ", axis, " is out of range for rank ", rank), where);
-  }
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
-
-template <class T>
-concept selector = integer<T> || std::same_as<T, range>;
-
-/// A range keeps its axis, an integer drops it, and axes past the last selector stay whole.
-template <int N, selector... Selectors>
-auto sliced(const layout<N>& from, [[maybe_unused]] const call_site& where,
-            const Selectors&... selectors) {
-  static_assert(sizeof...(Selectors) <= N, "more indices than the array has axes");
-  layout<N - (0 + ... + int{integer<Selectors>})> to{{}, {}, from.offset};
-  int axis = 0;
-  int kept = 0;
-  [[maybe_unused]] const auto select = [&]<class Selector>(const Selector& chosen) {
-    const index_t extent = from.extents[axis];
-    if constexpr (integer<Selector>) {
-      if (std::cmp_less(+chosen, -extent) || std::cmp_greater_equal(+chosen, extent)) {
-        throw index_error(
-            concat("index ", chosen, " is outside axis ", axis, " of shape ", from.extents), where);
-      }
-      const auto index = static_cast<index_t>(chosen);
-      to.offset += (index < 0 ? index + extent : index) * from.strides[axis];
-    } else {
-      const auto [first, count, step] = chosen.within(extent);
-      to.offset += first * from.strides[axis];
-      to.extents[kept] = count;
-      to.strides[kept++] = step * from.strides[axis];
-    }
-    ++axis;
-  };
-  (select(selectors), ...);
-  for (int rest = axis; rest < N; ++rest) select(range());
-  return to;
-}
-
 template <int N>
 layout<N> permuted(const layout<N>& from, const indices<N>& order, const call_site& where) {
   layout<N> to = from;
-  unsigned seen = 0;
+  axis_set<N, N>::of(order, where);
   for (int axis = 0; axis < N; ++axis) {
     const int source = checked_axis(order[axis], N, where);
-    if ((seen >> source & 1U) != 0) {
-      throw shape_error(concat("axes ", order, " name axis ", source, " twice"), where);
-    }
-    seen |= 1U << source;
     to.extents[axis] = from.extents[source];
     to.strides[axis] = from.strides[source];
   }
@@ -122,6 +77,12 @@ template <int N>
 layout<N> flipped(layout<N> from, int axis) {
   from.offset += std::max<index_t>(from.extents[axis] - 1, 0) * from.strides[axis];
   from.strides[axis] = -from.strides[axis];
+  return from;
+}
+
+template <int N>
+layout<N> flipped(layout<N> from) {
+  for (int axis = 0; axis < N; ++axis) from = flipped(from, axis);
   return from;
 }
 
@@ -205,16 +166,27 @@ layout<M> broadcast(const layout<N>& from, const shape<M>& extents, const call_s
   return to;
 }
 
+template <int N>
+void require_distinct_elements(const layout<N>& out, const call_site& where) {
+  for (int axis = 0; axis < N; ++axis) {
+    if (out.extents[axis] > 1 && out.strides[axis] == 0 && out.extents.size() > 0) {
+      throw shape_error(concat("can't write to a broadcast array: axis ", axis, " of shape ",
+                               out.extents, " repeats one element"),
+                        where);
+    }
+  }
+}
+
 /// The shape that NumPy's broadcasting gives two shapes.
 template <int N, int M>
-auto common_shape(const shape<N>& a, const shape<M>& b) {
+auto common_shape(const shape<N>& a, const shape<M>& b, const call_site& where) {
   constexpr int rank = std::max(N, M);
   shape<rank> result;
   for (int back = 1; back <= rank; ++back) {
     const index_t from_a = back <= N ? a[N - back] : 1;
     const index_t from_b = back <= M ? b[M - back] : 1;
     if (from_a != from_b && from_a != 1 && from_b != 1) {
-      throw shape_error(concat("shapes ", a, " and ", b, " can't be broadcast together"));
+      throw shape_error(concat("shapes ", a, " and ", b, " can't be broadcast together"), where);
     }
     result[rank - back] = from_a == 1 ? from_b : from_a;
   }

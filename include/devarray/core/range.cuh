@@ -11,12 +11,20 @@ namespace devarray::inline DEVARRAY_ABI {
 inline constexpr struct none_t {
 } none;
 
+namespace detail {
+struct whole_axis {};
+}  // namespace detail
+
+/// Python's `:` in a subscript, and an open end in braces: `a(_, {1, _})` is `a[:, 1:]`.
+inline constexpr detail::whole_axis _;
+
 /// Python's `start:stop:step`: negative ends count from the back, and both are clamped.
 /// `range()` is a whole axis, `range(stop)` is `:stop`, and `range(none, none, -1)` reverses.
 class range {
  public:
   struct end {
     constexpr end(none_t /*open*/) {}
+    constexpr end(detail::whole_axis /*open*/) {}
     template <detail::integer Int>
     constexpr end(Int at) : index(detail::saturated(at)), is_open(false) {}
 

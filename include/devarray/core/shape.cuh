@@ -1,6 +1,6 @@
 #pragma once
 
-#include <devarray/core/text.cuh>
+#include <devarray/core/error.cuh>
 
 #include <concepts>
 #include <iosfwd>
@@ -26,6 +26,10 @@ struct any_index {
   index_t value;
 };
 
+[[noreturn]] inline void throw_no_such_axis(int axis, int rank) {
+  throw index_error(concat("axis ", axis, " is out of range for rank ", rank));
+}
+
 }  // namespace detail
 
 /// One integer for each of `N` axes: a position, or strides. It unpacks with structured bindings.
@@ -43,8 +47,9 @@ class indices {
 
   DEVARRAY_HOST_DEVICE static constexpr int rank() { return N; }
 
-  DEVARRAY_HOST_DEVICE constexpr index_t& operator[](int axis) { return values_[axis]; }
-  DEVARRAY_HOST_DEVICE constexpr index_t operator[](int axis) const { return values_[axis]; }
+  /// A negative axis counts from the back. On the host, one out of range throws `index_error`.
+  DEVARRAY_HOST_DEVICE constexpr index_t& operator[](int axis) { return values_[place(axis)]; }
+  DEVARRAY_HOST_DEVICE constexpr index_t operator[](int axis) const { return values_[place(axis)]; }
   DEVARRAY_HOST_DEVICE constexpr const index_t* begin() const { return values_; }
   DEVARRAY_HOST_DEVICE constexpr const index_t* end() const { return values_ + N; }
 
@@ -69,6 +74,13 @@ class indices {
   }
 
  private:
+  DEVARRAY_HOST_DEVICE static constexpr int place(int axis) {
+#if !defined(__CUDA_ARCH__)
+    if (axis < -N || axis >= N) detail::throw_no_such_axis(axis, N);
+#endif
+    return axis < 0 ? axis + N : axis;
+  }
+
   index_t values_[N > 0 ? N : 1] = {};
 };
 

@@ -1,77 +1,84 @@
-// The device's half of an expression: a function of one element from each of its arrays.
+// The device's half of an expression: a function of one element from each of its operands.
 //
-// Every node says how many of those elements it consumes (`arity`), and `at<First>(values...)`
-// gives its value when its own begin at `values[First]`.
+// Every node says how many of those elements it consumes (`arity`), and `at<First>(values)` gives
+// its value when its own begin at `nth<First>(values)`.
 #pragma once
 
-#include <devarray/core/basics.cuh>
+#include <devarray/core/bundle.cuh>
+#include <devarray/engine/operand.cuh>
 
-#include <cstddef>
-#include <utility>
+#include <vector>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-template <std::size_t Index, class First, class... Rest>
-DEVARRAY_HOST_DEVICE const auto& nth(const First& first, const Rest&... rest) {
-  if constexpr (Index == 0) {
-    return first;
-  } else {
-    return nth<Index - 1>(rest...);
-  }
-}
+/// A node that is `pure` may be computed for an element more than once.
+template <class T, std::size_t Arity, bool IsPure = true>
+struct node {
+  using value_type = T;
+  static constexpr std::size_t arity = Arity;
+  static constexpr bool is_pure = IsPure;
+};
 
 template <class T>
-struct input_node {
-  using value_type = T;
-  static constexpr std::size_t arity = 1;
-
-  template <std::size_t First, class... Values>
-  __device__ T at(const Values&... values) const {
-    return nth<First>(values...);
+struct input_node : node<T, 1> {
+  template <std::size_t First, class Values>
+  __device__ T at(const Values& values) const {
+    return nth<First>(values);
   }
 };
 
 template <class T>
-struct scalar_node {
-  using value_type = T;
-  static constexpr std::size_t arity = 0;
-
-  template <std::size_t First, class... Values>
-  __device__ T at(const Values&... /*values*/) const {
+struct scalar_node : node<T, 0> {
+  template <std::size_t First, class Values>
+  __device__ T at(const Values& /*values*/) const {
     return value;
   }
 
   T value;
 };
 
-template <std::size_t Index, class Node>
-struct child {
-  Node node;
-};
-
-template <class Result, class F, class Indices, class... Children>
+template <class Result, class F, bool IsPure, class Indices, class... Children>
 struct call_node;
 
-template <class Result, class F, std::size_t... Is, class... Children>
-struct call_node<Result, F, std::index_sequence<Is...>, Children...> : child<Is, Children>... {
-  using value_type = Result;
-  static constexpr std::size_t arity = (Children::arity + ... + 0);
-
+template <class Result, class F, bool IsPure, std::size_t... Is, class... Children>
+struct call_node<Result, F, IsPure, std::index_sequence<Is...>, Children...>
+    : node<Result, (Children::arity + ... + 0), (Children::is_pure && ... && IsPure)> {
   template <std::size_t Index>
   static constexpr std::size_t consumed_before = ((Is < Index ? Children::arity : 0) + ... + 0);
 
-  template <std::size_t First, class... Values>
-  __device__ Result at(const Values&... values) const {
-    return f(static_cast<const child<Is, Children>&>(*this)
-                 .node.template at<First + consumed_before<Is>>(values...)...);
+  template <std::size_t First, class Values>
+  __device__ Result at([[maybe_unused]] const Values& values) const {
+    return f(nth<Is>(children).template at<First + consumed_before<Is>>(values)...);
   }
 
-  template <class... Values>
-  __device__ Result operator()(const Values&... values) const {
-    return at<0>(values...);
-  }
-
+  bundle<Children...> children;
   F f;
+};
+
+/// What a formula reads besides its operands.
+struct side_inputs {
+  void take_from(side_inputs& other) {
+    for (held_use& table : other.tables) tables.push_back(std::move(table));
+  }
+
+  std::vector<held_use> tables;  ///< Memory that the formula itself indexes.
+};
+
+/// A formula, and all that it reads. `Elements` are its operands' types.
+template <class Formula, class... Elements>
+struct bound_formula {
+  /// Moves all that `part` reads to here, its operands to `next` and on. Gives the place after
+  /// them.
+  template <class Part>
+  operand* absorb(operand* next, Part& part) {
+    side.take_from(part.side);
+    for (operand& each : part.operands) *next++ = std::move(each);
+    return next;
+  }
+
+  Formula formula;
+  std::array<operand, sizeof...(Elements)> operands;
+  side_inputs side = {};
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

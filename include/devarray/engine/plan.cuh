@@ -1,168 +1,233 @@
-// Simplifies the index space of an elementwise operation before a kernel walks it.
+// The index space that a kernel walks, and each operand's way through it. Every schedule starts
+// from a plan, simplifies it, and then cuts it into the patches that threads take.
 #pragma once
 
-#include <devarray/engine/map/tuning.cuh>
+#include <devarray/engine/operand.cuh>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
-#include <limits>
+#include <span>
+#include <vector>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// One array's part in a plan. Its axes run from the fastest to the slowest.
-struct map_operand {
-  std::uintptr_t address;
-  index_t element_size;
-  std::array<index_t, max_rank> strides;
+/// A plan's kept and reduced axes each have room for at least one.
+inline constexpr int max_plan_rank = max_rank + 1;
 
-  void advance(std::size_t axis, index_t steps) {
-    address += static_cast<std::uintptr_t>(steps * strides[axis] * element_size);
-  }
-
+/// A number that grows linearly along a plan's axes: an address, or an index.
+struct mapping {
   /// Whether its elements lie closer together along axis `a` than along `b`, and differ along it.
-  [[nodiscard]] bool is_denser(std::size_t a, std::size_t b) const {
-    return strides[a] != 0 && std::abs(strides[a]) < std::abs(strides[b]);
+  [[nodiscard]] bool is_denser(int a, int b) const {
+    return in_memory && strides[a] != 0 && std::abs(strides[a]) < std::abs(strides[b]);
   }
+
+  index_t origin = 0;
+  index_t unit = 1;
+  bool in_memory = false;
+  index_t strides[max_plan_rank] = {};
+  index_t neighbour = 0;  ///< The stride within a pack.
+  index_t leap = 0;       ///< The stride between a patch's packs.
 };
 
-/// `Count` operands over one index space, the output first. Axis 0 is the fastest.
-template <std::size_t Count>
-struct map_plan {
-  std::size_t rank = 0;
-  std::array<index_t, max_rank> extents{};
-  std::array<map_operand, Count> operands{};
+/// Axes of a plan, the fastest first. Those that simplifying frees stay after them, of extent 1.
+struct axis_range {
+  [[nodiscard]] int end() const { return first + count; }
 
-  [[nodiscard]] index_t size() const {
+  int first;
+  int count;
+};
+
+/// Where a thread's elements lie on an axis: side by side, or as far apart as they can be.
+enum class spacing : std::uint8_t { adjacent, spread };
+
+class plan {
+ public:
+  /// Bit `k` of `reduced_axes` marks axis `k` of the domain.
+  explicit plan(const domain& over, unsigned reduced_axes = 0) : over_(over) {
+    for (index_t& extent : extents) extent = 1;
+    const int count = __builtin_popcount(reduced_axes);
+    kept = {0, std::max(over.rank - count, 1)};
+    reduced = {kept.count, std::max(count, 1)};
+    index_t inner = 1;
+    for (int axis = 0, next_kept = 0, next_reduced = reduced.first; axis < over.rank; ++axis) {
+      const bool is_reduced = (reduced_axes >> axis & 1U) != 0;
+      places_[axis] = is_reduced ? next_reduced++ : next_kept++;
+      extents[places_[axis]] = over.extents[axis];
+      if (is_reduced)
+        ordinal.strides[places_[axis]] = std::exchange(inner, inner * over.extents[axis]);
+    }
+    operands_.reserve(8);
+  }
+
+  /// These declare the access to `op`. Outputs must come first.
+  void add_output(operation& op, const operand& written) {
+    add(op, written, access_mode::write);
+    ++output_count_;
+  }
+  void add_inputs(operation& op, std::span<const operand> read,
+                  const std::vector<held_use>& tables) {
+    for (const operand& input : read) add(op, input, access_mode::read);
+    for (const held_use& table : tables) op.touch(table.owner, table.what);
+  }
+
+  [[nodiscard]] const mapping& output(std::size_t i = 0) const { return operands_[i]; }
+  [[nodiscard]] const mapping& input(std::size_t i) const { return operands_[output_count_ + i]; }
+  [[nodiscard]] std::span<const mapping> operands() const { return operands_; }
+  [[nodiscard]] std::span<const mapping> inputs() const {
+    return operands().subspan(output_count_);
+  }
+
+  [[nodiscard]] index_t size(axis_range axes) const {
     index_t count = 1;
-    for (std::size_t axis = 0; axis < rank; ++axis) count *= extents[axis];
+    for (int axis = axes.first; axis < axes.end(); ++axis) count *= extents[axis];
     return count;
   }
 
-  /// Orders and directs the axes as the output lies in memory, drops those of extent 1, and merges
-  /// those that every operand steps through evenly. Contiguous operands end with one axis.
-  void simplify() {
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      if (operands[0].strides[axis] < 0) reverse(axis);
-      for (std::size_t at = axis; at > 0; --at) {
-        if (operands[0].strides[at] < operands[0].strides[at - 1]) swap_axes(at, at - 1);
-      }
-    }
-    std::size_t kept = 0;
-    for (std::size_t axis = 0; axis < rank; ++axis) {
-      if (extents[axis] == 1) continue;
-      if (kept > 0 && continues(kept - 1, axis)) {
-        extents[kept - 1] *= extents[axis];
-      } else {
-        swap_axes(kept++, axis);
-      }
-    }
-    if (kept == 0) extents[0] = 1;
-    rank = std::max<std::size_t>(kept, 1);
+  /// How many different elements of `of` the plan visits.
+  [[nodiscard]] index_t distinct(const mapping& of) const {
+    index_t count = of.in_memory ? 1 : 0;
+    for (int axis = 0; axis < reduced.end(); ++axis) count *= of.strides[axis] ? extents[axis] : 1;
+    return count;
   }
 
-  /// Whether every access can move `width` neighbours at once. An input that is constant along the
-  /// fastest axis needs only one element.
-  [[nodiscard]] bool allows_packs(index_t width) const {
-    if (operands[0].strides[0] != 1 || (rank > 1 && extents[0] % width != 0)) return false;
-    for (const map_operand& operand : operands) {
-      if (operand.strides[0] == 0) continue;
-      const index_t alignment = width * operand.element_size;
-      if (operand.strides[0] != 1 || operand.address % std::uintptr_t(alignment) != 0) return false;
-      for (std::size_t axis = 1; axis < rank; ++axis) {
-        if (operand.strides[axis] % width != 0) return false;
-      }
+  /// The input with the most to read.
+  [[nodiscard]] const mapping& largest_input() const {
+    const mapping* largest = &ordinal;
+    for (const mapping& other : inputs()) {
+      if (distinct(other) > distinct(*largest)) largest = &other;
     }
-    return true;
+    return *largest;
   }
 
-  /// The fastest axis of the first input that is transposed against the output, or 0 if none is.
-  [[nodiscard]] std::size_t crossing_axis() const {
-    for (const map_operand& operand : operands) {
-      std::size_t fastest = 0;
-      for (std::size_t axis = 1; axis < rank; ++axis) {
-        if (operand.is_denser(axis, fastest)) fastest = axis;
-      }
-      if (fastest != 0) return fastest;
-    }
-    return 0;
+  /// Orders and directs the axes as `lead`, one of the plan's own, lies in memory. Drops those of
+  /// extent 1, and merges those that every operand steps through evenly.
+  void simplify(const mapping& lead) {
+    simplify(kept, lead);
+    simplify(reduced, lead);
   }
 
-  void swap_axes(std::size_t a, std::size_t b) {
+  /// The densest axis of the first input that is transposed against axis `dense`, or else `dense`.
+  [[nodiscard]] int crossing_axis(int dense) const {
+    for (const mapping& other : inputs()) {
+      int densest = dense;
+      for (int axis = 0; axis < reduced.end(); ++axis) {
+        if (other.is_denser(axis, densest)) densest = axis;
+      }
+      if (densest != dense) return densest;
+    }
+    return dense;
+  }
+
+  void swap_axes(int a, int b) {
+    if (a == b) return;
     std::swap(extents[a], extents[b]);
-    for (map_operand& operand : operands) std::swap(operand.strides[a], operand.strides[b]);
+    for (mapping& each : operands_) std::swap(each.strides[a], each.strides[b]);
+    std::swap(ordinal.strides[a], ordinal.strides[b]);
   }
 
-  /// Calls `run` on pieces whose sizes and offsets fit 31 bits, which halves a kernel's index
-  /// arithmetic, and within which a repeated input stays in the cache. Most plans are one piece.
-  template <class Run>
-  void for_each_piece(const Run& run) const {
-    const std::size_t axis = axis_to_split();
-    if (axis == rank) return run(*this);
-
-    // An even split would leave the second half misaligned.
-    constexpr index_t granule = 256;
-    const index_t half = extents[axis] / 2;
-    map_plan piece = *this;
-    piece.extents[axis] = half > granule ? half / granule * granule : half;
-    piece.for_each_piece(run);
-    for (map_operand& operand : piece.operands) operand.advance(axis, piece.extents[axis]);
-    piece.extents[axis] = extents[axis] - piece.extents[axis];
-    piece.for_each_piece(run);
+  /// Gives each thread a pack of `width` elements on `axis`, which then counts packs.
+  void form_packs(int axis, index_t width, spacing how) {
+    divide(axis, width, how, pack_edge, &mapping::neighbour);
   }
+
+  /// Gives each thread `unroll` packs on `axis`, which then counts patches.
+  void form_patches(int axis, index_t unroll, spacing how) {
+    divide(axis, unroll, how, leap_edge, &mapping::leap);
+  }
+
+  /// Calls `run` on pieces of the plan, halving each until `axis_to_split` gives -1 for it. Most
+  /// plans are one piece.
+  template <std::invocable<plan&> Run>
+  void for_each_piece(int (*axis_to_split)(const plan&), const Run& run) {
+    const int axis = axis_to_split(*this);
+    if (axis < 0) return run(*this);
+    plan rest = split_off(axis);
+    for_each_piece(axis_to_split, run);
+    rest.for_each_piece(axis_to_split, run);
+  }
+
+  axis_range kept{};
+  axis_range reduced{};
+  index_t extents[max_plan_rank];
+  mapping ordinal;  ///< An element's index among the reduced ones, in C order.
+
+  /// These are negative for the elements of a patch that exist.
+  mapping pack_edge{.origin = -1};
+  mapping leap_edge{.origin = -1};
 
  private:
-  /// `rank` if the plan is small enough.
-  [[nodiscard]] std::size_t axis_to_split() const {
-    constexpr index_t limit = std::numeric_limits<std::int32_t>::max();
-    for (const map_operand& operand : operands) {
-      const auto reach = [&](std::size_t axis) {
-        return (extents[axis] - 1) * std::abs(operand.strides[axis]);
-      };
-      index_t total = 0;
-      std::size_t longest = 0;
-      for (std::size_t axis = 0; axis < rank; ++axis) {
-        total += reach(axis);
-        if (reach(axis) > reach(longest)) longest = axis;
-      }
-      if (total >= limit) return longest;
-    }
-    // The output's elements are distinct, so its reach bounds the size as well.
-    return axis_past_the_cache();
+  void add(operation& op, const operand& from, access_mode mode) {
+    op.touch(from.owner, {from.span(over_), mode});
+    mapping added{from.origin, from.unit, from.owner != nullptr};
+    for (int axis = 0; axis < over_.rank; ++axis) added.strides[places_[axis]] = from.strides[axis];
+    operands_.push_back(added);
   }
 
-  /// The axis along which a broadcast input grows too large to be found in the cache when it is
-  /// repeated, or `rank` if none does.
-  [[nodiscard]] std::size_t axis_past_the_cache() const {
-    for (const map_operand& operand : operands) {
-      index_t bytes = operand.element_size;
-      std::size_t outermost = 0;
-      for (std::size_t axis = 0; axis < rank; ++axis) {
-        if (operand.strides[axis] != 0) {
-          bytes *= extents[axis];
-          if (extents[axis] > 1) outermost = axis;
-        } else if (extents[axis] >= map_tuning::least_repeats && bytes > map_tuning::cached_bytes &&
-                   bytes > operand.element_size) {
-          return outermost;
-        }
+  template <std::invocable<mapping&> Visit>
+  void for_each_mapping(const Visit& visit) {
+    for (mapping& each : operands_) visit(each);
+    for (mapping* each : {&ordinal, &pack_edge, &leap_edge}) visit(*each);
+  }
+
+  void advance(int axis, index_t steps) {
+    for_each_mapping([&](mapping& each) { each.origin += steps * each.strides[axis] * each.unit; });
+  }
+
+  void simplify(axis_range& axes, const mapping& lead) {
+    for (int axis = axes.first; axis < axes.end(); ++axis) {
+      if (lead.strides[axis] < 0) {
+        advance(axis, extents[axis] - 1);
+        for_each_mapping([&](mapping& each) { each.strides[axis] = -each.strides[axis]; });
+      }
+      for (int at = axis; at > axes.first && lead.strides[at] < lead.strides[at - 1]; --at) {
+        swap_axes(at, at - 1);
       }
     }
-    return rank;
+    int next = axes.first;
+    for (int axis = axes.first; axis < axes.end(); ++axis) {
+      if (extents[axis] == 1) continue;
+      if (next > axes.first && continues(next - 1, axis)) {
+        extents[next - 1] *= std::exchange(extents[axis], 1);
+        for_each_mapping([&](mapping& each) { each.strides[axis] = 0; });
+      } else {
+        swap_axes(next++, axis);
+      }
+    }
+    axes.count = std::max(next - axes.first, 1);
   }
 
-  [[nodiscard]] bool continues(std::size_t inner, std::size_t outer) const {
-    for (const map_operand& operand : operands) {
-      if (operand.strides[outer] != operand.strides[inner] * extents[inner]) return false;
-    }
-    return true;
+  [[nodiscard]] bool continues(int inner, int outer) {
+    bool evenly = true;
+    for_each_mapping([&](const mapping& each) {
+      evenly &= each.strides[outer] == each.strides[inner] * extents[inner];
+    });
+    return evenly;
   }
 
-  void reverse(std::size_t axis) {
-    for (map_operand& operand : operands) {
-      operand.advance(axis, extents[axis] - 1);
-      operand.strides[axis] = -operand.strides[axis];
-    }
+  void divide(int axis, index_t count, spacing how, mapping& edge, index_t mapping::* within) {
+    edge.origin = -extents[axis];
+    edge.strides[axis] = 1;
+    const index_t groups = extents[axis] = ceil_div(extents[axis], count);
+    for_each_mapping([&](mapping& each) {
+      each.*within = each.strides[axis] * (how == spacing::spread ? groups : 1);
+      each.strides[axis] *= how == spacing::spread ? 1 : count;
+    });
   }
+
+  /// Keeps about the first half of `axis`, and gives the rest.
+  plan split_off(int axis) {
+    constexpr index_t granule = 256;  // An even split would leave the second half misaligned.
+    const index_t half = extents[axis] / 2;
+    plan rest = *this;
+    extents[axis] = half > granule ? half / granule * granule : half;
+    rest.extents[axis] -= extents[axis];
+    rest.advance(axis, extents[axis]);
+    return rest;
+  }
+
+  domain over_;
+  int places_[max_rank] = {};  ///< Where each axis of the domain started.
+  std::vector<mapping> operands_;
+  std::size_t output_count_ = 0;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

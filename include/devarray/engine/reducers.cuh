@@ -2,9 +2,9 @@
 // that only the shape decides, and makes a `result` of the last.
 #pragma once
 
-#include <devarray/expr/maths.cuh>
-#include <devarray/expr/select.cuh>
+#include <devarray/core/arithmetic.cuh>
 
+#include <cmath>
 #include <limits>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
@@ -39,13 +39,19 @@ using sum_t = std::conditional_t<
 template <class T>
 using precise_t = common_t<T, double>;
 
-template <class T>
-DEVARRAY_HOST_DEVICE double squared_magnitude(const T& value) {
+/// With complex numbers taken as points in the plane.
+template <number T>
+DEVARRAY_HOST_DEVICE double planar_dot(const T& a, const T& b) {
   if constexpr (complex_number<T>) {
-    return squared_magnitude(value.real()) + squared_magnitude(value.imag());
+    return planar_dot(a.real(), b.real()) + planar_dot(a.imag(), b.imag());
   } else {
-    return convert<double>(value) * convert<double>(value);
+    return convert<double>(a) * convert<double>(b);
   }
+}
+
+template <number T>
+DEVARRAY_HOST_DEVICE double squared_magnitude(const T& value) {
+  return planar_dot(value, value);
 }
 
 /// Sums `T`s as `Result`s. A few are added in a cheap type, and then carried into a wide one.
@@ -93,59 +99,6 @@ struct norm_reducer : basic_reducer {
   __device__ result finish(const state& s, index_t /*count*/) const {
     return convert<result>(std::sqrt(s));
   }
-};
-
-/// Sums are taken about a centre within the data, so a large mean cancels nothing. Unlike Welford's
-/// method this has no division for each element.
-template <number T, real_float Result>
-struct variance_reducer : basic_reducer {
-  using result = Result;
-  using point = precise_t<T>;
-  struct state {
-    double count;
-    point centre;
-    point offsets;   ///< The sum of `value - centre`.
-    double squares;  ///< The sum of its squared magnitude.
-  };
-
-  __device__ state identity() const { return {}; }
-
-  __device__ void add(state& s, const T& value, index_t /*position*/) const {
-    if (s.count == 0) s.centre = convert<point>(value);
-    const point offset = convert<point>(value) - s.centre;
-    s = {s.count + 1, s.centre, s.offsets + offset, s.squares + squared_magnitude(offset)};
-  }
-
-  __device__ void merge(state& s, const state& other) const {
-    if (other.count > 0) s = s.count > 0 ? joined(s, other) : other;
-  }
-
-  /// The pairwise update of Chan, Golub and LeVeque (1979). Its divisions are long, and it is
-  /// needed in a dozen places, so it stays a call.
-  __device__ __attribute__((noinline)) static state joined(state s, state other) {
-    const double count = s.count + other.count;
-    const point own = s.offsets / s.count;
-    const point gap = (other.centre - s.centre) + (other.offsets / other.count - own);
-    const point mean = own + gap * (other.count / count);  // From `s.centre`.
-    const point centre = s.centre + mean;
-    const point rounding = mean - (centre - s.centre);
-    const double between = squared_magnitude(gap) * (s.count * other.count / count);
-    return {count, centre, rounding * count,
-            spread(s) + spread(other) + between + squared_magnitude(rounding) * count};
-  }
-
-  __device__ result finish(const state& s, index_t count) const {
-    const double variance = spread(s) / static_cast<double>(count > ddof ? count - ddof : 0);
-    return convert<result>(takes_root ? std::sqrt(variance) : variance);
-  }
-
-  /// The sum of squares about the mean.
-  __device__ static double spread(const state& s) {
-    return maximum_fn()(s.squares - squared_magnitude(s.offsets) / s.count, 0.0);
-  }
-
-  index_t ddof;
-  bool takes_root;
 };
 
 /// Combines with a built-in ufunc that has the identity `neutral`.

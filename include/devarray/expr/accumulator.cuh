@@ -1,7 +1,7 @@
 // The type that a reduction or a scan works in.
 #pragma once
 
-#include <devarray/engine/map/map.cuh>
+#include <devarray/core/scalar.cuh>
 #include <devarray/engine/reducers.cuh>
 #include <devarray/launch/callable.cuh>
 

@@ -2,6 +2,7 @@
 // computed in float. Each also takes plain numbers, on the host or in a kernel.
 #pragma once
 
+#include <devarray/core/complex.cuh>
 #include <devarray/expr/operators.cuh>
 
 #include <cmath>
@@ -21,13 +22,11 @@ namespace devarray::inline DEVARRAY_ABI {
     }                                                          \
   };                                                           \
   }                                                            \
-  DEVARRAY_UFUNC(name, name##_maths_fn)
+  DEVARRAY_UFUNC(name, arity, name##_maths_fn)
 
-DEVARRAY_MATHS(sqrt, 1, number, T)
 DEVARRAY_MATHS(exp, 1, number, T)
 DEVARRAY_MATHS(log, 1, number, T)
 DEVARRAY_MATHS(log10, 1, number, T)
-DEVARRAY_MATHS(pow, 2, number, T)
 DEVARRAY_MATHS(sin, 1, number, T)
 DEVARRAY_MATHS(cos, 1, number, T)
 DEVARRAY_MATHS(tan, 1, number, T)
@@ -124,20 +123,46 @@ struct ldexp_fn {
   }
 };
 
+struct sqrt_fn {
+  template <number A, class T = maths_t<A>>
+  DEVARRAY_HOST_DEVICE T operator()(A a) const {
+    if constexpr (complex_number<T>) {
+      return complex_root(a);
+    } else {
+      return convert<T>(std::sqrt(computed_as<T>(a)));
+    }
+  }
+};
+
+struct pow_fn {
+  template <number A, number B, class T = maths_t<A, B>>
+  DEVARRAY_HOST_DEVICE T operator()(A a, B b) const {
+    if constexpr (complex_number<T>) {
+      return complex_power(convert<T>(a), convert<T>(b));
+    } else {
+      return convert<T>(std::pow(computed_as<T>(a), computed_as<T>(b)));
+    }
+  }
+};
+
 }  // namespace detail
 
+DEVARRAY_UFUNC(sqrt, 1, sqrt_fn)
+DEVARRAY_UFUNC(pow, 2, pow_fn)
+
 /// Integers stay integers, and a complex number gives its magnitude.
-DEVARRAY_UFUNC(abs, abs_fn)
-DEVARRAY_UFUNC(real, real_fn)
-DEVARRAY_UFUNC(imag, imag_fn)
-DEVARRAY_UFUNC(conj, conj_fn)
-DEVARRAY_UFUNC(arg, arg_fn)
+DEVARRAY_UFUNC(abs, 1, abs_fn)
+DEVARRAY_UFUNC(real, 1, real_fn)
+DEVARRAY_UFUNC(imag, 1, imag_fn)
+DEVARRAY_UFUNC(conj, 1, conj_fn)
+DEVARRAY_UFUNC(arg, 1, arg_fn)
 
 /// `x` times 2 to the integer `exponent`.
 template <class X, class Exponent>
   requires(detail::ufunc_arguments<X, Exponent> && std::integral<detail::value_t<Exponent>>)
-[[nodiscard]] auto ldexp(X&& x, Exponent&& exponent) {
-  return detail::make_expression(detail::ldexp_fn(), std::forward<X>(x),
+[[nodiscard]] auto ldexp(X&& x, Exponent&& exponent,
+                         const detail::call_site& where = detail::call_site::current()) {
+  return detail::make_expression(where, detail::ldexp_fn(), std::forward<X>(x),
                                  std::forward<Exponent>(exponent));
 }
 

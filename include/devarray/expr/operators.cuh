@@ -1,175 +1,214 @@
-// Operators on arrays, expressions and scalars. Each means what it does on one element in C++, but
-// signed integers wrap, dividing an integer by 0 gives 0, and `& | ^ ~` keep bool.
+// Operators on arrays, expressions and scalars.
+//
+// An operator has no default arguments, so it learns its line from a conversion: each is a friend
+// of one operand's type, and takes that operand as a `located_operand`. Operands of rank 0 always
+// broadcast, and need no line.
 #pragma once
 
-#include <devarray/expr/expression.cuh>
+#include <devarray/expr/ufunc.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
-/// `value` as a `T`, ready for arithmetic that must wrap rather than overflow.
-template <class T, class From>
-DEVARRAY_HOST_DEVICE auto wrapping(const From& value) {
-  if constexpr (std::integral<T>) {
-    return static_cast<std::make_unsigned_t<T>>(value);
+template <class X>
+concept has_axes = on_device<X> && rank_of<X> > 0;
+
+template <class X>
+concept ufunc_argument = on_device<X> || host_scalar<X>;
+
+/// `From` is an `X`, or an `a[indices]` that reads as one.
+template <class From, class X>
+concept kind_of = on_device<From> && std::is_base_of_v<X, std::remove_cvref_t<From>>;
+
+template <class X, bool IsWritten = false>
+class located_operand {
+ public:
+  template <kind_of<X> From>
+    requires(IsWritten || has_axes<From>)
+  located_operand(From&& x,
+                  const call_site& site =
+                      call_site::current())  // NOLINT(bugprone-forwarding-reference-overload)
+      : where(site), x_(const_cast<X*>(static_cast<const X*>(&x))) {
+    require_temporary<From>();
+    static_assert(!IsWritten || !std::is_const_v<std::remove_reference_t<From>>,
+                  "the array is read-only");
+  }
+
+  [[nodiscard]] decltype(auto) get() const {
+    if constexpr (array<X> || symbolic<X>) {
+      return *x_;
+    } else {
+      return std::move(*x_);
+    }
+  }
+
+  call_site where;
+
+ private:
+  X* x_;
+};
+
+template <class T>
+constexpr std::string_view spelling() {
+  return __PRETTY_FUNCTION__;
+}
+
+/// C++ also tries `a == b` as `b == a`, so only one of the two types may have the operator.
+template <class X, class Other>
+concept compares_for =
+    !has_axes<Other> ||
+    (!kind_of<Other, X> &&
+     spelling<X>() < spelling<typename std::remove_cvref_t<Other>::operand_type>());
+
+/// Two types that neither `compares_for`, such as those of two lambdas' expressions.
+template <class A, class B>
+concept spelled_alike =
+    has_axes<A> && has_axes<B> && !kind_of<A, typename std::remove_cvref_t<B>::operand_type> &&
+    spelling<typename std::remove_cvref_t<A>::operand_type>() ==
+        spelling<typename std::remove_cvref_t<B>::operand_type>();
+
+template <class Signed>
+[[deprecated(
+    "a signed array is divided as unsigned, so its negative elements wrap: convert the "
+    "unsigned side with da::astype<T> or a cast")]] constexpr void
+warn_of_unsigned_division() {}
+
+template <class F, class A, class B>
+auto apply_operator(const call_site& where, A&& a, B&& b) {
+  using left = value_t<A>;
+  using right = value_t<B>;
+  static_assert(!std::same_as<F, bit_xor_fn> || !(inexact<left> || inexact<right>),
+                "^ is exclusive or: for a power, write da::square(a) or da::pow(a, n)");
+  if constexpr (std::same_as<F, divide_fn> || std::same_as<F, remainder_fn>) {
+    if constexpr (mixed_signs<left, right> &&
+                  (std::is_signed_v<left> ? on_device<A> : on_device<B>)) {
+      warn_of_unsigned_division<left>();
+    }
+  }
+  return apply_ufunc<F>(where, std::forward<A>(a), std::forward<B>(b));
+}
+
+/// `target op= b`
+template <class F, class Target, class B>
+void update(const call_site& where, Target&& target, B&& b) {
+  if constexpr (array<Target>) {
+    target.assign(apply_operator<F>(where, target, std::forward<B>(b)), where);
+  } else if constexpr (requires { target.whole(); }) {
+    target.require_value(b, where);
+    target.store(apply_operator<F>(where, target.whole(), std::forward<B>(b)), where);
   } else {
-    return computed_as<T>(value);
+    static_assert(never<Target>,
+                  "only an array, a slice or a[mask] can be updated: for a[indices] += v, "
+                  "write da::add_at(a, indices, v)");
   }
 }
 
-struct negate_fn {
-  template <number A>
-  DEVARRAY_HOST_DEVICE auto operator()(A a) const {
-    return convert<arithmetic_t<A>>(-wrapping<arithmetic_t<A>>(a));
-  }
-};
-
-struct promote_fn {
-  template <number A>
-  DEVARRAY_HOST_DEVICE auto operator()(A a) const {
-    return convert<arithmetic_t<A>>(a);
-  }
-};
-
-struct invert_fn {
-  DEVARRAY_HOST_DEVICE bool operator()(std::same_as<bool> auto a) const { return !a; }
-  DEVARRAY_HOST_DEVICE auto operator()(integer auto a) const { return ~a; }
-};
-
-struct not_fn {
-  DEVARRAY_HOST_DEVICE bool operator()(number auto a) const { return !convert<bool>(a); }
-};
-
-// `where(b != 0, a / b, 0)` computes both sides, so no divisor may trap.
-struct divide_fn {
-  template <number A, number B, class T = arithmetic_t<A, B>>
-  DEVARRAY_HOST_DEVICE T operator()(A a, B b) const {
-    if constexpr (std::integral<T>) {
-      if (T(b) == 0) return 0;
-      if (std::is_signed_v<T> && T(b) == T(-1)) return negate_fn()(T(a));
-    }
-    if constexpr (complex_number<T> && real_number<B>) {
-      return computed_as<T>(a) / computed_as<real_t<T>>(b);
-    } else {
-      return convert<T>(computed_as<T>(a) / computed_as<T>(b));
-    }
-  }
-};
-
-struct remainder_fn {
-  template <std::integral A, std::integral B, class T = arithmetic_t<A, B>>
-  DEVARRAY_HOST_DEVICE T operator()(A a, B b) const {
-    return T(b) == 0 || (std::is_signed_v<T> && T(b) == T(-1)) ? 0 : T(a) % T(b);
-  }
-};
-
-/// A count that is negative, or the width or more, shifts every bit out, as in NumPy.
-template <bool Left>
-struct shift_fn {
-  template <std::integral A, std::integral B, class T = arithmetic_t<A>>
-  DEVARRAY_HOST_DEVICE T operator()(A a, B count) const {
-    constexpr unsigned width = 8 * sizeof(T);
-    if (static_cast<std::uint64_t>(count) < width) return Left ? T(a) << count : T(a) >> count;
-    return Left ? 0 : T(a) >> (width - 1) >> 1;
-  }
-};
-
-template <class A, class B>
-using bitwise_t = std::conditional_t<std::same_as<common_t<A, B>, bool>, bool, arithmetic_t<A, B>>;
-
-}  // namespace detail
-
-#define DEVARRAY_UNARY_OPERATOR(op, functor)                         \
-  template <detail::on_device A>                                     \
-  [[nodiscard]] auto operator op(A&& a) {                            \
-    return detail::apply_ufunc<detail::functor>(std::forward<A>(a)); \
-  }
-
-#define DEVARRAY_OPERATOR(op, functor)                                                   \
-  template <class A, class B>                                                            \
-    requires detail::ufunc_arguments<A, B>                                               \
-  [[nodiscard]] auto operator op(A&& a, B&& b) {                                         \
-    return detail::apply_ufunc<detail::functor>(std::forward<A>(a), std::forward<B>(b)); \
-  }
-
-// Defines the functor too. `value` is in terms of `a`, `b` and the type `T` they are computed in.
-#define DEVARRAY_DEFINE_OPERATOR(op, functor, kind, type, value) \
-  namespace detail {                                             \
-  struct functor {                                               \
-    template <kind A, kind B>                                    \
-    DEVARRAY_HOST_DEVICE auto operator()(A a, B b) const {       \
-      using T = type<A, B>;                                      \
-      return value;                                              \
-    }                                                            \
-  };                                                             \
-  }                                                              \
-  DEVARRAY_OPERATOR(op, functor)
-
-#define DEVARRAY_ARITHMETIC(op, functor)                      \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, number, arithmetic_t, \
-                           convert<T>(wrapping<T>(a) op wrapping<T>(b)))
-#define DEVARRAY_COMPARISON(op, functor, kind) \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, kind, arithmetic_t, computed_as<T>(a) op computed_as<T>(b))
-#define DEVARRAY_BITWISE(op, functor) \
-  DEVARRAY_DEFINE_OPERATOR(op, functor, std::integral, bitwise_t, T(T(a) op T(b)))
-#define DEVARRAY_LOGICAL(op, functor) \
-  DEVARRAY_DEFINE_OPERATOR(           \
-      op, functor, number, common_t,  \
-      computed_as<T>(a) != compute_t<T>() op computed_as<T>(b) != compute_t<T>())
-
 // clang-format off
-#define DEVARRAY_COMPOUND(op)                               \
-  template <detail::array A, class B>                       \
-    requires detail::ufunc_arguments<A, B>                         \
-  void operator op##=(A&& a, B&& b) {                       \
-    a.assign(a op std::forward<B>(b), detail::call_site()); \
-  }
+#define DEVARRAY_UNARY_OPERATORS(define) \
+  define(-, negate_fn) define(+, promote_fn) define(~, invert_fn) define(!, not_fn)
+#define DEVARRAY_UPDATING_OPERATORS(define)                                     \
+  define(+, add_fn) define(-, subtract_fn) define(*, multiply_fn)               \
+  define(/, divide_fn) define(%, remainder_fn)                                  \
+  define(&, bit_and_fn) define(|, bit_or_fn) define(^, bit_xor_fn)              \
+  define(<<, shift_fn<true>) define(>>, shift_fn<false>)
+#define DEVARRAY_BINARY_OPERATORS(define)                                       \
+  DEVARRAY_UPDATING_OPERATORS(define)                                           \
+  define(<, less_fn) define(<=, less_equal_fn)                                  \
+  define(>, greater_fn) define(>=, greater_equal_fn)                            \
+  define(&&, logical_fn<true>) define(||, logical_fn<false>)
+#define DEVARRAY_EQUALITY_OPERATORS(define) define(==, equal_fn) define(!=, not_equal_fn)
 // clang-format on
 
-DEVARRAY_UNARY_OPERATOR(-, negate_fn)
-DEVARRAY_UNARY_OPERATOR(+, promote_fn)
-DEVARRAY_UNARY_OPERATOR(~, invert_fn)
-DEVARRAY_UNARY_OPERATOR(!, not_fn)
+namespace mixin {
 
-DEVARRAY_ARITHMETIC(+, add_fn)
-DEVARRAY_ARITHMETIC(-, subtract_fn)
-DEVARRAY_ARITHMETIC(*, multiply_fn)
-DEVARRAY_OPERATOR(/, divide_fn)
-DEVARRAY_OPERATOR(%, remainder_fn)
+template <class Derived>
+class operators {
+  using self = located_operand<Derived>;
 
-DEVARRAY_COMPARISON(==, equal_fn, number)
-DEVARRAY_COMPARISON(!=, not_equal_fn, number)
-DEVARRAY_COMPARISON(<, less_fn, real_number)
-DEVARRAY_COMPARISON(<=, less_equal_fn, real_number)
-DEVARRAY_COMPARISON(>, greater_fn, real_number)
-DEVARRAY_COMPARISON(>=, greater_equal_fn, real_number)
+ public:
+  using operand_type = Derived;
 
-DEVARRAY_BITWISE(&, bit_and_fn)
-DEVARRAY_BITWISE(|, bit_or_fn)
-DEVARRAY_BITWISE(^, bit_xor_fn)
-DEVARRAY_OPERATOR(<<, shift_fn<true>)
-DEVARRAY_OPERATOR(>>, shift_fn<false>)
-DEVARRAY_LOGICAL(&&, and_fn)
-DEVARRAY_LOGICAL(||, or_fn)
+  template <std::same_as<bool> Flag, class X = Derived>
+    requires(!has_axes<X>)
+  explicit operator Flag() const {
+    static_assert(never<Flag>,
+                  "the condition is on the device: fetch it with .item(), as in while "
+                  "(da::max(e).item() > tol)");
+    return false;
+  }
 
-DEVARRAY_COMPOUND(+)
-DEVARRAY_COMPOUND(-)
-DEVARRAY_COMPOUND(*)
-DEVARRAY_COMPOUND(/)
-DEVARRAY_COMPOUND(%)
-DEVARRAY_COMPOUND(&)
-DEVARRAY_COMPOUND(|)
-DEVARRAY_COMPOUND(^)
-DEVARRAY_COMPOUND(<<)
-DEVARRAY_COMPOUND(>>)
+#define DEVARRAY_UNARY(op, functor) \
+  [[nodiscard]] friend auto operator op(self a) { return apply_ufunc<functor>(a.where, a.get()); }
+#define DEVARRAY_LEFT(op, functor, condition)                             \
+  template <ufunc_argument B>                                             \
+    requires(condition)                                                   \
+  [[nodiscard]] friend auto operator op(self a, B&& b) {                  \
+    return apply_operator<functor>(a.where, a.get(), std::forward<B>(b)); \
+  }
+#define DEVARRAY_RIGHT(op, functor, condition)                            \
+  template <ufunc_argument A>                                             \
+    requires(condition)                                                   \
+  [[nodiscard]] friend auto operator op(A&& a, self b) {                  \
+    return apply_operator<functor>(b.where, std::forward<A>(a), b.get()); \
+  }
+#define DEVARRAY_BINARY(op, functor) \
+  DEVARRAY_LEFT(op, functor, true) DEVARRAY_RIGHT(op, functor, !has_axes<A>)
+#define DEVARRAY_EQUALITY(op, functor)                         \
+  DEVARRAY_LEFT(op, functor, (compares_for<Derived, B>))       \
+  DEVARRAY_RIGHT(op, functor, (compares_for<Derived, A>))      \
+  [[nodiscard]] friend auto operator op(self a, self b) {      \
+    return apply_operator<functor>(a.where, a.get(), b.get()); \
+  }
+#define DEVARRAY_UPDATE(op, functor)                                       \
+  template <ufunc_argument B>                                              \
+  friend void operator op## = (located_operand<Derived, true> a, B && b) { \
+    update<functor>(a.where, a.get(), std::forward<B>(b));                 \
+  }
 
-#undef DEVARRAY_UNARY_OPERATOR
-#undef DEVARRAY_OPERATOR
-#undef DEVARRAY_DEFINE_OPERATOR
-#undef DEVARRAY_ARITHMETIC
-#undef DEVARRAY_COMPARISON
-#undef DEVARRAY_BITWISE
-#undef DEVARRAY_LOGICAL
-#undef DEVARRAY_COMPOUND
+  DEVARRAY_UNARY_OPERATORS(DEVARRAY_UNARY)
+  DEVARRAY_BINARY_OPERATORS(DEVARRAY_BINARY)
+  DEVARRAY_EQUALITY_OPERATORS(DEVARRAY_EQUALITY)
+  DEVARRAY_UPDATING_OPERATORS(DEVARRAY_UPDATE)
+
+#undef DEVARRAY_UNARY
+#undef DEVARRAY_LEFT
+#undef DEVARRAY_RIGHT
+#undef DEVARRAY_BINARY
+#undef DEVARRAY_EQUALITY
+#undef DEVARRAY_UPDATE
+};
+
+}  // namespace mixin
+}  // namespace detail
+
+#define DEVARRAY_UNARY(op, functor)                                      \
+  template <detail::on_device A>                                         \
+    requires(!detail::has_axes<A>)                                       \
+  [[nodiscard]] auto operator op(A&& a) {                                \
+    return detail::apply_ufunc<detail::functor>({}, std::forward<A>(a)); \
+  }
+#define DEVARRAY_UNLOCATED(op, functor, condition)                                              \
+  template <class A, class B>                                                                   \
+    requires(detail::ufunc_arguments<A, B> &&                                                   \
+             (!(detail::has_axes<A> || detail::has_axes<B>) || (condition)))                    \
+  [[nodiscard]] auto operator op(A&& a, B&& b) {                                                \
+    return detail::apply_operator<detail::functor>({}, std::forward<A>(a), std::forward<B>(b)); \
+  }
+#define DEVARRAY_BINARY(op, functor) DEVARRAY_UNLOCATED(op, functor, false)
+#define DEVARRAY_EQUALITY(op, functor) \
+  DEVARRAY_UNLOCATED(op, functor, (detail::spelled_alike<A, B>))
+
+DEVARRAY_UNARY_OPERATORS(DEVARRAY_UNARY)
+DEVARRAY_BINARY_OPERATORS(DEVARRAY_BINARY)
+DEVARRAY_EQUALITY_OPERATORS(DEVARRAY_EQUALITY)
+
+#undef DEVARRAY_UNARY
+#undef DEVARRAY_UNLOCATED
+#undef DEVARRAY_BINARY
+#undef DEVARRAY_EQUALITY
+#undef DEVARRAY_UNARY_OPERATORS
+#undef DEVARRAY_UPDATING_OPERATORS
+#undef DEVARRAY_BINARY_OPERATORS
+#undef DEVARRAY_EQUALITY_OPERATORS
 
 }  // namespace devarray::inline DEVARRAY_ABI

@@ -1,10 +1,12 @@
-// Reductions of an array or an expression, whole or along a `da::axis(k)`. Each is one kernel,
-// fused with its expression, and returns a device array (of rank 0 for the whole) without waiting.
-// They throw `shape_error` for an axis out of range.
+// Reductions of an array or an expression, whole or along `axis(k)`, `axes(j, k)` or `keepdims(k)`.
+// Each is one kernel, fused with its expression, and returns a device array (of rank 0 for the
+// whole) without waiting. They throw `shape_error` for an axis out of range.
 #pragma once
 
-#include <devarray/engine/reduce/reduce.cuh>
+#include <devarray/engine/variance.cuh>
 #include <devarray/expr/accumulator.cuh>
+#include <devarray/expr/reduction.cuh>
+#include <devarray/expr/select.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 
@@ -146,7 +148,7 @@ template <detail::numbers X, class Axis = detail::all_axes>
 template <detail::numbers X, class Axis = detail::all_axes>
 [[nodiscard]] auto count_nonzero(X&& x, Axis along = {},
                                  const detail::call_site& where = detail::call_site::current()) {
-  return devarray::sum(astype<bool>(std::forward<X>(x)), along, where);
+  return devarray::sum(astype<bool>(std::forward<X>(x), where), along, where);
 }
 
 /// The sum of `a * b`, with the products in the accumulator's type and no conjugate. Along an axis
@@ -167,7 +169,8 @@ template <class Accumulator = void, detail::numbers A, detail::numbers B,
       detail::accumulator_t<Accumulator, detail::common_t<detail::value_t<A>, detail::value_t<B>>>;
   const detail::multiply_as_fn<detail::compute_t<result>> multiply;
   return devarray::sum<result>(
-      detail::make_expression(multiply, std::forward<A>(a), std::forward<B>(b)), along, where);
+      detail::make_expression(where, multiply, std::forward<A>(a), std::forward<B>(b)), along,
+      where);
 }
 
 /// The square root of the sum of squared magnitudes.

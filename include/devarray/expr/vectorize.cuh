@@ -13,7 +13,7 @@ decltype(auto) as_argument_of(X&& x) {
   if constexpr (std::same_as<value_t<X>, Param>) {
     return std::forward<X>(x);
   } else if constexpr (on_device<X>) {
-    return astype<Param>(std::forward<X>(x));
+    return astype<Param>(std::forward<X>(x), {});
   } else {
     return checked_scalar<Param>(x, {});
   }
@@ -46,8 +46,8 @@ class ufunc {
     if constexpr (detail::has_signature<F>) {
       return call(detail::parameter_list<F>(), std::forward<Xs>(xs)...);
     } else {
-      return detail::make_expression(f_,
-                                     detail::as_generic_argument<Xs...>(std::forward<Xs>(xs))...);
+      return detail::make_expression<false>(
+          {}, f_, detail::as_generic_argument<Xs...>(std::forward<Xs>(xs))...);
     }
   }
 
@@ -56,7 +56,8 @@ class ufunc {
   auto call(detail::type_list<Params...> /*params*/, Xs&&... xs) const {
     static_assert(sizeof...(Params) == sizeof...(Xs),
                   "the number of operands differs from the function's number of parameters");
-    return detail::make_expression(f_, detail::as_argument_of<Params>(std::forward<Xs>(xs))...);
+    return detail::make_expression<false>({}, f_,
+                                          detail::as_argument_of<Params>(std::forward<Xs>(xs))...);
   }
 
   F f_;

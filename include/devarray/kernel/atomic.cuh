@@ -2,10 +2,9 @@
 // its address, and returns the old value.
 #pragma once
 
-#include <devarray/core/basics.cuh>
+#include <devarray/core/arithmetic.cuh>
 
 #include <concepts>
-#include <cstring>
 #include <type_traits>
 
 #if defined(DEVARRAY_HAS_KERNELS)
@@ -21,14 +20,6 @@ enum class atomic_op : std::uint8_t { add, min, max };
 
 template <class T>
 using atomic_bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
-
-template <class To, class From>
-  requires(sizeof(To) == sizeof(From))
-DEVARRAY_HOST_DEVICE To copy_bits(const From& from) {
-  To to;
-  memcpy(&to, &from, sizeof(To));
-  return to;
-}
 
 /// CUDA has no floating-point minimum or maximum. A NaN wins, as in `minimum` and `maximum`.
 template <atomic_op Op, std::floating_point T>
@@ -70,6 +61,37 @@ DEVARRAY_HOST_DEVICE T atomic_update([[maybe_unused]] T* target, [[maybe_unused]
 #  else
   __builtin_trap();
 #  endif
+}
+
+/// The same for any number. One that is too small for an atomic of its own shares its word's.
+template <atomic_op Op, number T>
+__device__ void atomic_accumulate(T* target, T value) {
+  if constexpr (atomic_number<T>) {
+    atomic_update<Op>(target, value);
+  } else if constexpr (complex_number<T>) {
+    auto* const parts = reinterpret_cast<real_t<T>*>(target);
+    atomic_accumulate<Op>(parts, value.real());
+    atomic_accumulate<Op>(parts + 1, value.imag());
+  } else {
+    using combine =
+        std::conditional_t<Op == atomic_op::add, add_fn, extreme_fn<Op == atomic_op::max>>;
+#  if defined(DEVARRAY_SIMULATOR)
+    simulator::read_modify_write(reinterpret_cast<bits_t<T>*>(target), [&](bits_t<T> old) {
+      return copy_bits<bits_t<T>>(convert<T>(combine()(copy_bits<T>(old), value)));
+    });
+#  else
+    const auto offset =
+        static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(target) % sizeof(unsigned));
+    auto* const word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(target) - offset);
+    for (unsigned seen = *static_cast<volatile unsigned*>(word);;) {
+      const auto old = static_cast<bits_t<T>>(seen >> 8 * offset);
+      const auto next = copy_bits<bits_t<T>>(convert<T>(combine()(copy_bits<T>(old), value)));
+      const unsigned before = atomicCAS(word, seen, seen ^ (unsigned(old ^ next) << 8 * offset));
+      if (before == seen) return;
+      seen = before;
+    }
+#  endif
+  }
 }
 
 }  // namespace detail

@@ -48,6 +48,12 @@ struct divisor {
 /// A position on `Rank` axes, the fastest first.
 template <machine_word Word, int Rank>
 struct digits {
+  /// Takes `part` as its axes from `First` on.
+  template <int First, int Count>
+  DEVARRAY_HOST_DEVICE void set(const digits<Word, Count>& part) {
+    for (int axis = 0; axis < Count; ++axis) along[First + axis] = part.along[axis];
+  }
+
   Word along[Rank];
 };
 

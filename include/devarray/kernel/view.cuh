@@ -26,7 +26,7 @@ class view_base {
   DEVARRAY_HOST_DEVICE const devarray::shape<N>& shape() const { return shape_; }
 
   DEVARRAY_HOST_DEVICE index_t shape(int axis) const {
-    check_bounds<1>(axis, N);
+    check_bounds<1>(axis < 0 ? axis + N : axis, N);
     return shape_[axis];
   }
 

@@ -5,6 +5,13 @@
 #include <devarray/simulator/queues.cuh>
 #include <devarray/simulator/symbols.cuh>
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#  include <sanitizer/asan_interface.h>
+#else
+#  define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+#  define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+#endif
+
 #include <array>
 #include <cstdlib>
 #include <map>
@@ -30,6 +37,13 @@ struct allocation {
   cudaMemoryType type;
   cudaMemPool_t pool = nullptr;
   int device = current_device;
+};
+
+/// What the program has asked for so far, for tests of fusion.
+struct activity {
+  std::size_t launches = 0;
+  std::size_t allocations = 0;
+  std::size_t allocated_bytes = 0;
 };
 
 class machine {
@@ -63,10 +77,18 @@ class machine {
     }
     std::memset(*memory, poison_byte, wanted.bytes);
     allocations_.emplace(*memory, wanted);
+    if (wanted.pool != nullptr) count_allocation(wanted.bytes);
     if (wanted.type != cudaMemoryTypeHost) used(wanted.device) += wanted.bytes;
     if (wanted.pool != nullptr) wanted.pool->used += wanted.bytes;
     return cudaSuccess;
   }
+
+  void count_allocation(std::size_t bytes) {
+    ++so_far.allocations;
+    so_far.allocated_bytes += bytes;
+  }
+
+  activity so_far;
 
   cudaError_t release(void* memory) {
     const auto found = allocations_.find(memory);
@@ -172,7 +194,23 @@ inline cudaError_t enqueue(cudaStream_t stream, task run, std::vector<point> aft
   });
 }
 
+// For an allocator that keeps blocks of a pool. To a test, a block is then freed and allocated
+// anew.
+
+inline void set_aside(void* memory, std::size_t bytes, cudaStream_t stream) {
+  enqueue(stream, [=] { ASAN_POISON_MEMORY_REGION(memory, bytes); });
+}
+
+inline void reuse(void* memory, std::size_t bytes, cudaStream_t stream) {
+  machine::get()->count_allocation(bytes);
+  enqueue(stream, [=] {
+    ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
+    std::memset(memory, poison_byte, bytes);
+  });
+}
+
 inline cudaError_t launch(cudaStream_t stream, grid work) {
+  ++machine::get()->so_far.launches;
   return enqueue(stream, [work = std::move(work)] { machine::get()->run(work); });
 }
 

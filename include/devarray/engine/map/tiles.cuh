@@ -3,8 +3,7 @@
 #pragma once
 
 #include <devarray/engine/map/kernel.cuh>
-
-#include <cstring>
+#include <devarray/engine/team.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -12,15 +11,24 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 
 /// An element of more than 16 bytes fills most of a memory sector by itself.
 template <class... Inputs>
-concept tileable = sizeof...(Inputs) > 0 && ((sizeof(Inputs) <= max_access_bytes) && ...);
+concept tileable = bytes_of<Inputs...> > 0 && largest_size<Inputs...> <= max_access_bytes;
 
 template <class... Inputs>
 inline constexpr int tile_size = map_tuning::tile_threads * map_tuning::tile_depth<Inputs...>;
 
-template <class... Inputs>
-bool fills_tiles(index_t width, index_t height) {
-  return std::min(width, height) >= map_tuning::least_tile_side &&
-         width * height > tile_size<Inputs...> / 4;
+/// Moves the axis along which an input is transposed to second place, and says whether the first
+/// two then fill tiles of `size` elements.
+inline bool arrange_tiles(plan& work, index_t size) {
+  const int crossing = work.crossing_axis(0);
+  if (crossing == 0) return false;
+  work.swap_axes(1, crossing);
+  const index_t width = work.extents[0];
+  const index_t height = work.extents[1];
+  if (std::min(width, height) >= map_tuning::least_tile_side && width * height > size / 4)
+    return true;
+  // With the short axis fastest, a warp touches a few runs of each operand.
+  if (height < std::min(width, map_tuning::least_tile_side)) work.swap_axes(0, 1);
+  return false;
 }
 
 /// The elements of a tile that one thread visits: from (x, y), in steps of (dx, dy).
@@ -35,22 +43,39 @@ struct tile_walk {
 /// Tiles lie on axes 0 (x) and 1 (y). Their sides are powers of two, and at most a block's threads.
 template <int Rank>
 struct tile_space {
-  mixed_radix<unsigned, Rank> tiles;
-  int width;
-  int height;
-  int x_bits;
-  int y_bits;
-  int pitch;  ///< Between columns in shared memory, so that neither walk has a bank conflict.
+  /// As square as the array allows.
+  tile_space(const plan& work, int size)
+      : width(static_cast<int>(work.extents[0])), height(static_cast<int>(work.extents[1])) {
+    const int bits = bits_for(size);
+    const int most = map_tuning::tile_thread_bits;
+    const int wanted = std::min(bits_for(width), std::max(bits / 2, bits - bits_for(height)));
+    x_bits = std::clamp(wanted, bits - most, most);
+    y_bits = bits - x_bits;
+    pitch = (1 << y_bits) + std::max(warp_size >> x_bits, 1);
+    tiles.rank = work.kept.count;
+    for (int axis = 0; axis < work.kept.count && axis < Rank; ++axis) {
+      const unsigned side = 1U << (axis == 0 ? x_bits : axis == 1 ? y_bits : 0);
+      tiles.extents[axis] = divisor(ceil_div(static_cast<unsigned>(work.extents[axis]), side));
+      blocks *= tiles.extents[axis].value;
+    }
+  }
 
-  __device__ map_position<Rank> corner() const {
-    map_position<Rank> position = tiles.split(blockIdx.x);
-    position.along[0] <<= x_bits;
-    position.along[1] <<= y_bits;
-    return position;
+  /// `elements`, with the leap of the walk that suits it.
+  [[nodiscard]] mapping walked(mapping elements, bool turned) const {
+    elements.leap =
+        elements.strides[turned ? 0 : 1] * (map_tuning::tile_threads >> (turned ? y_bits : x_bits));
+    return elements;
+  }
+
+  __device__ coordinates<Rank> corner() const {
+    coordinates<Rank> place = tiles.split(blockIdx.x);
+    place.along[0] <<= x_bits;
+    place.along[1] <<= y_bits;
+    return place;
   }
 
   /// With neighbouring threads along y if `turned`, and else along x.
-  __device__ tile_walk walk(const map_position<Rank>& corner, bool turned) const {
+  __device__ tile_walk walk(const coordinates<Rank>& corner, bool turned) const {
     const int columns = width - static_cast<int>(corner.along[0]);
     const int rows = height - static_cast<int>(corner.along[1]);
     const int bits = turned ? y_bits : x_bits;
@@ -63,114 +88,98 @@ struct tile_space {
     return {turned ? slow : fast, turned ? fast : slow, turned ? step : 0, turned ? 0 : step,
             count};
   }
+
+  mixed_radix<unsigned, Rank> tiles;
+  unsigned blocks = 1;
+  int width;
+  int height;
+  int x_bits;
+  int y_bits;
+  int pitch;  ///< Between columns in shared memory, so that neither walk has a bank conflict.
 };
 
-template <class T, int Rank>
-struct tile_operand {
-  map_array<T, Rank> array;
-  bool turned;
-
-  /// Calls `visit(k, element)` for this thread's elements of the tile.
-  template <int Depth, class Visit>
-  __device__ void for_each(const map_position<Rank>& corner, const tile_walk& walk,
-                           const Visit& visit) const {
-    if (walk.count <= 0) return;
-    T* const first = array.at(corner) + (walk.x * array.strides[0] + walk.y * array.strides[1]);
-    // It overflows only if no second element is inside, and then isn't used.
-    const auto step = static_cast<int>(unsigned(walk.dx) * unsigned(array.strides[0]) +
-                                       unsigned(walk.dy) * unsigned(array.strides[1]));
-    if (walk.count >= Depth) {
-#  pragma unroll
-      for (int k = 0; k < Depth; ++k) visit(k, first[index_t{step} * k]);
-    } else {
-#  pragma unroll
-      for (int k = 0; k < Depth - 1; ++k) {
-        if (k < walk.count) visit(k, first[index_t{step} * k]);
-      }
-    }
-  }
-};
+template <int Depth, int Rank>
+__device__ patch<1, Depth, Rank> patch_of(coordinates<Rank> corner, const tile_walk& walk) {
+  if (walk.count <= 0) return {corner, 0};
+  corner.along[0] += walk.x;
+  corner.along[1] += walk.y;
+  return {corner, ~(~0U << (walk.count < Depth ? walk.count : Depth))};
+}
 
 /// Hands each value from the thread that visits it on walk `from` to the one that does on `to`.
 /// Those outside the array go along too, which spares a test for each.
 template <class T, int Depth>
-__device__ void turn(uninitialised<T, Depth>& held, T* tile, int pitch, const tile_walk& from,
+__device__ void turn(fragment<T, 1, Depth>& held, void* memory, int pitch, const tile_walk& from,
                      const tile_walk& to) {
-#  pragma unroll
+  T* const tile = static_cast<T*>(memory);
+  DEVARRAY_UNROLL
   for (int k = 0; k < Depth; ++k)
-    tile[from.x * pitch + from.y + k * (from.dx * pitch)] = held.values[k];
+    tile[from.x * pitch + from.y + k * (from.dx * pitch)] = held(k, 0);
   __syncthreads();
-#  pragma unroll
-  for (int k = 0; k < Depth; ++k) held.values[k] = tile[to.x * pitch + to.y + k * to.dy];
+  DEVARRAY_UNROLL
+  for (int k = 0; k < Depth; ++k) held(k, 0) = tile[to.x * pitch + to.y + k * to.dy];
 }
 
-template <int Rank, class F, class Out, class... Inputs>
-__global__ void __launch_bounds__(map_tuning::tile_threads)
-    map_tiles_kernel(tile_space<Rank> space, F f, tile_operand<Out, Rank> out,
-                     tile_operand<const Inputs, Rank>... inputs) {
-  constexpr int depth = map_tuning::tile_depth<Inputs...>;
-  constexpr std::size_t slots = tile_size<Inputs...> + map_tuning::tile_threads;
-  alignas(max_access_bytes) __shared__ unsigned char tile[slots * largest_size<Inputs...>];
+template <int Rank, class... Inputs>
+struct tiled_inputs {
+  static constexpr int depth = map_tuning::tile_depth<Inputs...>;
+  static constexpr std::size_t tile_bytes =
+      (tile_size<Inputs...> + map_tuning::tile_threads) * largest_size<Inputs...>;
+  using fragments =
+      bundle<typename device_operand<const Inputs, int, Rank>::template fragment_type<1, depth>...>;
 
-  const map_position<Rank> corner = space.corner();
+  device_inputs<int, Rank, Inputs...> operands;
+  bool is_turned[sizeof...(Inputs)];
+};
+
+template <int Rank, class Formula, class Out, class Inputs>
+__global__ void __launch_bounds__(map_tuning::tile_threads)
+    map_tiles_kernel(tile_space<Rank> space, Formula formula, Out out, Inputs inputs) {
+  constexpr int depth = Inputs::depth;
+  alignas(max_access_bytes) __shared__ unsigned char tile[Inputs::tile_bytes];
+
+  const coordinates<Rank> corner = space.corner();
   const tile_walk straight = space.walk(corner, false);
   const tile_walk turned = space.walk(corner, true);
+  const auto mine = patch_of<depth>(corner, straight);
+  const auto crosswise = patch_of<depth>(corner, turned);
+  typename Inputs::fragments held;
   await_previous_kernel();
 
-  [&](uninitialised<Inputs, depth>... held) {
-    // Load every input along its own rows.
-    (memset(static_cast<void*>(held.values), 0, sizeof(held)), ...);
-    (inputs.template for_each<depth>(
-         corner, space.walk(corner, inputs.turned),
-         [&held](int k, const Inputs& value) { held.values[k] = value; }),
-     ...);
+  // Load every input along its own rows.
+  for_each_member(held, [&](auto i, auto& values) {
+    auto from = mine;
+    if (inputs.is_turned[i.value]) from = crosswise;
+    nth<i.value>(inputs.operands).load(from, values);
+  });
 
-    // Turn those that are transposed, one after another through the same memory.
-    bool tile_in_use = false;
-    const auto straighten = [&]<class T>(uninitialised<T, depth>& values) {
+  // Turn those that are transposed, one after another through the same memory.
+  bool tile_in_use = false;
+  for_each_member(held, [&](auto i, auto& values) {
+    if constexpr (requires { values.packs; }) {
+      if (!inputs.is_turned[i.value]) return;
       if (tile_in_use) __syncthreads();
-      turn(values, reinterpret_cast<T*>(tile), space.pitch, turned, straight);
+      turn(values, tile, space.pitch, turned, straight);
       tile_in_use = true;
-    };
-    ((inputs.turned ? straighten(held) : void()), ...);
+    }
+  });
 
-    out.template for_each<depth>(
-        corner, straight, [&](int k, Out& result) { result = convert<Out>(f(held.values[k]...)); });
-  }(uninitialised<Inputs, depth>()...);
+  out.store(mine, compute(formula, held, mine));
 }
 
-/// `plan` must fit 31 bits, and its first two axes must pass `fills_tiles`.
-template <int Rank, class Out, class... Inputs, class F, std::size_t... Is>
-void launch_map_tiles(const operation& op, const map_plan<sizeof...(Inputs) + 1>& plan, const F& f,
+/// `work` must fit 31 bits, and have passed `arrange_tiles`.
+template <int Rank, class Out, class... Inputs, class Formula, std::size_t... Is>
+void launch_map_tiles(const operation& op, const plan& work, const Formula& formula,
                       std::index_sequence<Is...> /*inputs*/) {
-  const auto width = static_cast<int>(plan.extents[0]);
-  const auto height = static_cast<int>(plan.extents[1]);
-  const auto bits_for = [](int count) { return int(std::bit_width(unsigned(count - 1))); };
-
-  // As square as the array allows.
-  const int bits = bits_for(tile_size<Inputs...>);
-  const int most = map_tuning::tile_thread_bits;
-  const int wanted = std::min(bits_for(width), std::max(bits / 2, bits - bits_for(height)));
-  const int x_bits = std::clamp(wanted, bits - most, most);
-  const int y_bits = bits - x_bits;
-  tile_space<Rank> space{{static_cast<int>(plan.rank), {}},
-                         width,
-                         height,
-                         x_bits,
-                         y_bits,
-                         (1 << y_bits) + std::max(warp_size >> x_bits, 1)};
-
-  unsigned blocks = 1;
-  for (std::size_t axis = 0; axis < plan.rank && axis < Rank; ++axis) {
-    const unsigned side = 1U << (axis == 0 ? x_bits : axis == 1 ? y_bits : 0);
-    space.tiles.extents[axis] = divisor(ceil_div(static_cast<unsigned>(plan.extents[axis]), side));
-    blocks *= space.tiles.extents[axis].value;
-  }
-  raw_launch(op, map_tiles_kernel<Rank, F, Out, Inputs...>,
-             {.grid = blocks, .block = map_tuning::tile_threads, .mode = launch_mode::early_start},
-             space, f, {to_map_array<Out, Rank>(plan.operands[0]), false},
-             {to_map_array<const Inputs, Rank>(plan.operands[Is + 1]),
-              plan.operands[Is + 1].is_denser(1, 0)}...);
+  const tile_space<Rank> space(work, tile_size<Inputs...>);
+  const bool is_turned[] = {work.input(Is).is_denser(1, 0)...};
+  raw_launch(
+      op,
+      map_tiles_kernel<Rank, Formula, device_operand<Out, int, Rank>,
+                       tiled_inputs<Rank, Inputs...>>,
+      {.grid = space.blocks, .block = map_tuning::tile_threads, .mode = launch_mode::early_start},
+      space, formula, {work, space.walked(work.output(), false), 1},
+      {{{{work, space.walked(work.input(Is), is_turned[Is]), 1}}...}, {is_turned[Is]...}});
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -2,7 +2,7 @@
 // bytes in flight all come within 1% of each other.
 #pragma once
 
-#include <devarray/kernel/pack.cuh>
+#include <devarray/engine/loader.cuh>
 
 #include <algorithm>
 #include <bit>
@@ -12,15 +12,31 @@ namespace devarray::inline DEVARRAY_ABI::detail::map_tuning {
 
 /// Half of this gains 2% for a square root on an H200, but blocks then end faster than the chip can
 /// start them: a misaligned fill takes twice as long.
-inline constexpr unsigned block_size = 256;
+inline constexpr int block_bits = 8;
+inline constexpr unsigned block_size = 1 << block_bits;
 
 /// A thread issues this many bytes of loads before it uses one.
 inline constexpr std::size_t bytes_in_flight = 32;
 
+/// Elements in a pack. An array of rank 0 has just the one.
+template <int N, class... Ts>
+inline constexpr int width =
+    N == 0 ? 1 : pack_width<std::conditional_t<positional<Ts>, int, Ts>...>;
+
 /// Packs for each thread. Past 8, the registers cost more than the loads gain.
-template <int Width, class... Inputs>
-inline constexpr int unroll = static_cast<int>(std::clamp<std::size_t>(
-    bytes_in_flight / (sizeof...(Inputs) == 0 ? 16 : Width * (sizeof(Inputs) + ... + 0)), 1, 8));
+template <int N, int Width, class... Inputs>
+inline constexpr int unroll =
+    N == 0 ? 1
+           : static_cast<int>(std::clamp<std::size_t>(
+                 bytes_in_flight / (bytes_of<Inputs...> == 0 ? 16 : Width * bytes_of<Inputs...>), 1,
+                 std::min(8, 32 / Width)));
+
+/// With a first axis this long, a warp's accesses are dense wherever its threads' other elements
+/// lie.
+inline constexpr index_t least_dense_row = 32;
+
+/// Where a block takes a tile of rows, each is 2^`row_bits` threads wide.
+inline constexpr int row_bits = 6;
 
 /// On an H100, adding a row of 4 MiB to each row of a matrix reaches 0.95 of the copy's bandwidth.
 /// A row of 16 MiB is read from memory every time and reaches 0.69, so it is taken in pieces...
@@ -37,7 +53,7 @@ inline constexpr int tile_threads = 1 << tile_thread_bits;
 /// Elements of a tile for each thread: 32 bytes of the widest type, and fewer for many inputs.
 template <class... Inputs>
 inline constexpr int tile_depth = static_cast<int>(std::bit_floor(std::clamp<std::size_t>(
-    std::min(32 / largest_size<Inputs...>, 128 / (sizeof(Inputs) + ...)), 1, 16)));
+    std::min(32 / largest_size<Inputs...>, 128 / bytes_of<Inputs...>), 1, 16)));
 
 /// A shorter axis would leave most of a tile's threads idle.
 inline constexpr index_t least_tile_side = 8;

@@ -2,36 +2,13 @@
 // global memory. A state of any type travels as words.
 #pragma once
 
-#include <devarray/engine/reduce/plan.cuh>
-
-#include <cstring>
+#include <devarray/engine/reduce/tuning.cuh>
+#include <devarray/engine/team.cuh>
+#include <devarray/kernel/words.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
 namespace devarray::inline DEVARRAY_ABI::detail {
-
-template <class T>
-inline constexpr int words_in = ceil_div<int>(sizeof(T), sizeof(unsigned));
-
-/// Calls `store(k, word)` for each word of `value`.
-template <class T, class Store>
-__device__ void store_words(const T& value, const Store& store) {
-  unsigned words[words_in<T>] = {};
-  memcpy(words, &value, sizeof(T));
-#  pragma unroll
-  for (int k = 0; k < words_in<T>; ++k) store(k, words[k]);
-}
-
-/// The `T` whose words are `load(k)`.
-template <class T, class Load>
-__device__ T load_words(const Load& load) {
-  unsigned words[words_in<T>];
-#  pragma unroll
-  for (int k = 0; k < words_in<T>; ++k) words[k] = load(k);
-  uninitialised<T, 1> value;
-  memcpy(static_cast<void*>(value.values), words, sizeof(T));
-  return value.values[0];
-}
 
 /// Merges the states of `lanes` threads of the warp, `apart` from each other, into the first's. The
 /// whole warp must call it.
@@ -77,6 +54,8 @@ __device__ void merge_in_team(const Reducer& reducer, typename Reducer::state& m
 struct part_board {
   unsigned* tickets;         ///< One for each tile. They are 0 before and after the kernel.
   volatile unsigned* words;  ///< Volatile, since one block reads what others have just written.
+  unsigned parts = 1;        ///< Blocks for each tile, in this launch and any others of the plan.
+  unsigned first_part = 0;   ///< This launch's.
 
   template <class State>
   __device__ void post(index_t slot, const State& state) const {
@@ -94,7 +73,7 @@ struct part_board {
     bool is_last = false;
     if (threadIdx.x == 0) {
       __threadfence();
-      is_last = atomicInc(tickets + blockIdx.x, gridDim.y - 1) == gridDim.y - 1;
+      is_last = atomicInc(tickets + blockIdx.x, parts - 1) == parts - 1;
       if (is_last) __threadfence();
     }
     return __syncthreads_or(is_last) != 0;

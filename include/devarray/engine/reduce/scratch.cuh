@@ -1,7 +1,7 @@
 // The memory through which a reduction's blocks merge their parts.
 #pragma once
 
-#include <devarray/array/handle.cuh>
+#include <devarray/engine/operand.cuh>
 #include <devarray/engine/reduce/merge.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
@@ -15,11 +15,11 @@ class reduce_scratch {
   /// It must outlive `op`.
   part_board prepare(operation& op, index_t tiles, index_t words) {
     part_board board{};
-    if (this_thread().capture != nullptr) {
+    if (this_thread().capture != nullptr || tiles > most_tiles(op)) {
       board.tickets = allocate(tickets_, tiles, op);
       const outside_capture outside;
       operation now(op.where());
-      clear(tickets_.use(now, access_mode::write), tiles, now);
+      clear(use(tickets_, now), tiles, now);
     } else {
       board.tickets = of_stream(op);
       if (words <= stream_words) board.words = board.tickets + most_tiles(op);
@@ -34,15 +34,19 @@ class reduce_scratch {
  private:
   static constexpr index_t stream_words = 16384;
 
-  /// With more tiles than this, none is split.
+  /// With more tiles than this, only a plan in several pieces has parts to merge.
   static index_t most_tiles(const operation& op) {
-    return reduce_tuning::waves * reduce_tuning::resident_blocks *
-           op.context().limits.multiprocessors;
+    return reduce_tuning::most_blocks(op.context().limits.multiprocessors);
   }
 
-  static unsigned* allocate(handle<unsigned, 1>& holder, index_t count, operation& op) {
-    holder = handle<unsigned, 1>::allocate(count, op.where());
-    return holder.use(op, access_mode::write);
+  static unsigned* use(const std::shared_ptr<storage>& memory, operation& op) {
+    op.touch(memory, footprint::everything());
+    return static_cast<unsigned*>(memory->data());
+  }
+
+  static unsigned* allocate(std::shared_ptr<storage>& holder, index_t count, operation& op) {
+    holder = allocate_storage(count * sizeof(unsigned), memory::pool, op.where());
+    return use(holder, op);
   }
 
   static void clear(void* tickets, index_t count, const operation& op) {
@@ -60,8 +64,8 @@ class reduce_scratch {
     return static_cast<unsigned*>(op.line().keep_scratch(made));
   }
 
-  handle<unsigned, 1> tickets_;
-  handle<unsigned, 1> words_;
+  std::shared_ptr<storage> tickets_;
+  std::shared_ptr<storage> words_;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -7,11 +7,6 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-struct held_use {
-  std::shared_ptr<storage> owner;
-  footprint what;
-};
-
 /// Sends this thread's calls to a private stream under capture, since the legacy stream can't be
 /// captured. It ends the capture however it is left. `Storage` is a parameter only so that its maps
 /// are instantiated by `capture`, not by every file that includes the core.
@@ -56,7 +51,7 @@ class recorder final : public capture_listener {
       if (was.used && was.rebound && !was.is_new) {
         throw error(
             "the capture rebinds or swaps an array that it uses, which a replay wouldn't repeat: "
-            "write a.assign(e) for a = eval(e), and capture two steps in place of a swap",
+            "write a(da::ellipsis) = e for a = e, and capture two steps in place of a swap",
             where);
       }
     }

@@ -1,7 +1,9 @@
 // How a kernel's mistake reaches the host. Each kind of build has `prepare_checks`, which comes
-// before any launch, and `throw_pending_fault`, which follows every wait. The checked ones have
+// before any launch, and `throw_kernel_fault`. The checked ones have
 // `raise_fault`.
 #pragma once
+
+#include <devarray/runtime/check/data_fault.cuh>
 
 #if defined(DEVARRAY_CHECKED) && !defined(DEVARRAY_SIMULATOR)
 #  include <devarray/runtime/check/fault_record.cuh>
@@ -20,7 +22,7 @@ inline void prepare_checks(int /*device*/) {}
   simulator::running_block()->fail(what);
 }
 
-inline void throw_pending_fault() {
+inline void throw_kernel_fault() {
   const simulator::failure failed = simulator::machine::get()->take_failure();
   if (!failed.cause) return;
   const std::string place = fault_place(kernel_name(simulator::symbol_at(failed.kernel)),
@@ -36,10 +38,20 @@ inline void throw_pending_fault() {
 
 #  else
 
-inline void throw_pending_fault() {}
+inline void throw_kernel_fault() {}
 
 #  endif
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail
 
 #endif
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// Follows every wait.
+inline void throw_pending_fault() {
+  throw_kernel_fault();
+  fault_mailbox::throw_pending();
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

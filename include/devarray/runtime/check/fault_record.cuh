@@ -101,7 +101,7 @@ class fault_channel {
 };
 
 inline void prepare_checks(int device) { fault_channel::get().publish(device); }
-inline void throw_pending_fault() { fault_channel::get().throw_pending(); }
+inline void throw_kernel_fault() { fault_channel::get().throw_pending(); }
 
 #if defined(__CUDACC__)
 

@@ -60,13 +60,14 @@ class pool_storage final : public storage {
   }
 
  private:
-  /// The simulator wants every block fresh, to poison it.
   static bool goes_by_spares(std::size_t bytes, cudaStream_t stream) {
-    return !is_simulated && bytes <= spare_blocks::most_bytes && stream == cudaStreamLegacy;
+    return bytes <= spare_blocks::most_bytes && stream == cudaStreamLegacy;
   }
 
   static void* allocate(device_context& context, std::size_t bytes, const call_site& where) {
-    cudaStream_t stream = current_timeline(context)->handle();
+    const timeline& line = *current_timeline(context);
+    line.require_open(where);
+    cudaStream_t stream = line.handle();
     if (goes_by_spares(bytes, stream)) {
       if (void* const spare = context.spares.take(bytes)) return spare;
     }

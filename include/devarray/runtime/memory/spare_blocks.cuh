@@ -25,12 +25,19 @@ class spare_blocks {
     const std::lock_guard lock(mutex_);
     const auto found = std::find_if(blocks_.begin(), blocks_.end(),
                                     [&](const block& spare) { return spare.bytes == bytes; });
-    return found == blocks_.end() ? nullptr : std::exchange(*found, {}).memory;
+    if (found == blocks_.end() || bytes == 0) return nullptr;
+#if defined(DEVARRAY_SIMULATOR)
+    simulator::reuse(found->memory, bytes, cudaStreamLegacy);
+#endif
+    return std::exchange(*found, {}).memory;
   }
 
   /// In place of `cudaFreeAsync`. The oldest block makes room.
   void keep(void* memory, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
+#if defined(DEVARRAY_SIMULATOR)
+    simulator::set_aside(memory, bytes, cudaStreamLegacy);
+#endif
     block moving{memory, bytes};
     for (auto place = blocks_.begin(); place != blocks_.end() && moving.memory != nullptr; ++place)
       std::swap(*place, moving);

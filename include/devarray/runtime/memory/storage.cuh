@@ -44,4 +44,10 @@ class storage {
   tracker uses_;
 };
 
+/// Keeps alive the memory that some work will touch.
+struct held_use {
+  std::shared_ptr<storage> owner;
+  footprint what;
+};
+
 }  // namespace devarray::inline DEVARRAY_ABI::detail

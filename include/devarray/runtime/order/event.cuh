@@ -21,19 +21,19 @@ class event {
   void record(const stream_ref& on = {}, const site& where = site::current()) {
     detail::refuse_in_capture("an event", where);
     const detail::operation op(where, on);
-    detail::check(cudaEventRecord(get(), op.stream()), "recording an event", where);
+    detail::check(cudaEventRecord(handle(where), op.stream()), "recording an event", where);
   }
 
   /// The host waits. An event that was never recorded is ready.
   void wait(const site& where = site::current()) const {
     detail::refuse_in_capture("a wait", where);
-    detail::check(cudaEventSynchronize(get()), "waiting for an event", where);
+    detail::check(cudaEventSynchronize(handle(where)), "waiting for an event", where);
     detail::throw_pending_fault();
   }
 
   [[nodiscard]] bool ready(const site& where = site::current()) const {
     detail::refuse_in_capture("a query", where);
-    return detail::is_done(cudaEventQuery(get()), where);
+    return detail::is_done(cudaEventQuery(handle(where)), where);
   }
 
   /// The time from this event to `stop`. It waits for both.
@@ -48,12 +48,20 @@ class event {
   }
 
  private:
+  friend stream;
+
+  [[nodiscard]] cudaEvent_t handle(const site& where) const {
+    if (!handle_) throw error("the event has been moved from", where);
+    return get();
+  }
+
   detail::unique_event handle_;
 };
 
 inline void stream::wait(const event& point, const detail::call_site& where) const {
   detail::refuse_in_capture("an event", where);
-  detail::check(cudaStreamWaitEvent(get(), point.get(), 0), "waiting for an event", where);
+  detail::check(cudaStreamWaitEvent(handle(where), point.handle(where), 0), "waiting for an event",
+                where);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

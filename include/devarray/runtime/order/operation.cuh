@@ -19,6 +19,7 @@ class operation {
         capture_(this_thread().capture),
         line_(capture_ != nullptr ? &capture_->line : &on.resolve(*context_, opened_)),
         where_(where) {
+    (*line_)->require_open(where);
     require_device("the stream", (*line_)->device());
     if (!(*line_)->was_used.load(std::memory_order_relaxed)) (*line_)->was_used = true;
     if (capture_ == nullptr) prepare_checks(context_->id);

@@ -83,16 +83,22 @@ class stream {
 
   /// Waits for everything queued on this stream.
   void synchronize(const site& where = site::current()) const {
-    detail::wait_for_stream(get(), where);
+    detail::wait_for_stream(handle(where), where);
   }
 
   [[nodiscard]] bool ready(const site& where = site::current()) const {
     detail::refuse_in_capture("a query", where);
-    return detail::is_done(cudaStreamQuery(get()), where);
+    return detail::is_done(cudaStreamQuery(handle(where)), where);
   }
 
  private:
   friend class stream_ref;
+
+  /// A null handle would mean the default stream.
+  [[nodiscard]] cudaStream_t handle(const site& where) const {
+    if (!handle_) throw error("the stream has been moved from", where);
+    return get();
+  }
 
   detail::unique_stream handle_;
   detail::open_stream open_;
@@ -161,7 +167,9 @@ class stream_scope {
 /// The stream that this thread's calls queue on, for your own CUDA calls.
 [[nodiscard]] inline cudaStream_t current_stream() {
   if (const auto* capture = detail::this_thread().capture) return capture->line->handle();
-  return detail::current_timeline(detail::current_context())->handle();
+  const detail::timeline& line = *detail::current_timeline(detail::current_context());
+  line.require_open({});
+  return line.handle();
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

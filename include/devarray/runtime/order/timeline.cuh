@@ -50,6 +50,15 @@ class timeline {
     return closed_ ? end_ : record();
   }
 
+  /// Throws if the stream's owner has destroyed it, since its handle may now be another's.
+  void require_open(const call_site& where) const {
+    if (!closed_) return;
+    throw error(
+        "the stream has been destroyed: a da::stream must outlive the scopes and launch "
+        "configurations that name it",
+        where);
+  }
+
   /// The handle is never used after this, so its owner may destroy it.
   void close() noexcept {
     const std::lock_guard lock(mutex_);
@@ -102,7 +111,7 @@ class timeline {
   int device_;
   pthread_t opener_ = pthread_self();
   std::mutex mutex_;
-  bool closed_ = false;
+  std::atomic<bool> closed_ = false;
   marker end_;
   std::atomic<void*> scratch_ = nullptr;
 };

@@ -1,0 +1,99 @@
+// What the engine knows of an array: who owns its memory, and where each element lies. Here axes
+// count from the last, so that broadcasting changes nothing.
+#pragma once
+
+#include <devarray/core/layout.cuh>
+#include <devarray/runtime/memory/allocation.cuh>
+#include <devarray/runtime/order/operation.cuh>
+
+#include <array>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// The shape that a formula is evaluated over.
+struct domain {
+  template <int N>
+  domain(const shape<N>& from) : rank(N) {
+    for (int axis = 0; axis < N; ++axis) extents[axis] = from[N - 1 - axis];
+  }
+
+  [[nodiscard]] index_t size() const {
+    index_t count = 1;
+    for (int axis = 0; axis < rank; ++axis) count *= extents[axis];
+    return count;
+  }
+
+  int rank;
+  index_t extents[max_rank] = {};
+};
+
+/// In place of an element type: the operand has no memory, and an element's value is its offset.
+struct position {};
+
+struct operand {
+  operand() = default;
+
+  /// `layout.offset` counts elements of `element_size` bytes from `base`.
+  template <int N>
+  operand(std::shared_ptr<storage> memory, index_t base, index_t element_size, const layout<N>& at)
+      : owner(std::move(memory)), origin(base), unit(element_size) {
+    move_to(at);
+  }
+
+  /// A `position` that starts at `first`, and grows by `steps[k]` along axis `k` of an array.
+  template <int N>
+  static operand counting(const shape<N>& extents, const indices<N>& steps, index_t first = 0) {
+    return {nullptr, first, 1, layout<N>{extents, steps}};
+  }
+
+  /// New memory, laid out in the order of `model`'s axes.
+  static operand allocate_like(const operand& model, const domain& over, const call_site& where) {
+    operand made;
+    made.unit = model.unit;
+    made.owner = allocate_storage(std::size_t(over.size() * made.unit), memory::pool, where);
+    made.origin = reinterpret_cast<index_t>(made.owner->data());
+    for (int axis = 0; axis < over.rank; ++axis) {
+      made.strides[axis] = over.extents[axis] == 1 ? 0 : 1;
+      for (int other = 0; other < over.rank; ++other) {
+        const index_t gap = std::abs(model.strides[axis]) - std::abs(model.strides[other]);
+        if (gap > 0 || (gap == 0 && other < axis)) made.strides[axis] *= over.extents[other];
+      }
+    }
+    return made;
+  }
+
+  /// Its layout when it is broadcast to `extents`, counted from `origin`.
+  template <int N>
+  [[nodiscard]] layout<N> layout_in(const shape<N>& extents) const {
+    layout<N> result{extents, {}};
+    for (int axis = 0; axis < N; ++axis) result.strides[axis] = strides[N - 1 - axis];
+    return result;
+  }
+
+  /// Takes on a layout that was made from `layout_in`'s.
+  template <int N>
+  void move_to(const layout<N>& to) {
+    origin += to.offset * unit;
+    for (int axis = 0; axis < max_rank; ++axis) {
+      strides[axis] = axis < N && to.extents[N - 1 - axis] != 1 ? to.strides[N - 1 - axis] : 0;
+    }
+  }
+
+  /// From its lowest byte to the end of its highest.
+  [[nodiscard]] byte_span span(const domain& over) const {
+    if (!owner || over.size() == 0) return {};
+    index_t below = 0;
+    index_t above = 1;
+    for (int axis = 0; axis < over.rank; ++axis) {
+      (strides[axis] < 0 ? below : above) += (over.extents[axis] - 1) * strides[axis];
+    }
+    return {std::uintptr_t(origin + below * unit), std::uintptr_t(origin + above * unit)};
+  }
+
+  std::shared_ptr<storage> owner;  ///< Null for a position.
+  index_t origin = 0;              ///< The first element's address, or the first position.
+  index_t unit = 1;                ///< What a stride of 1 adds to that.
+  index_t strides[max_rank] = {};  ///< 0 along an axis of extent 1, and past the rank.
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,128 @@
+// Shares a reduction's elements out among blocks and threads. Only shapes and strides decide the
+// order of the arithmetic, never addresses, so the same values always give the same bits.
+#pragma once
+
+#include <devarray/engine/reduce/tuning.cuh>
+#include <devarray/engine/team.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// A thread takes a pack of elements at a time: "along" the reduced axis, for one output, or
+/// "across" it, for as many outputs as the pack has elements.
+struct reduce_layout {
+  bool across = false;
+  team_layout team;
+  int kept_x_bits = reduce_tuning::block_bits;     ///< The width of a block's tile of outputs,
+  int reduced_x_bits = reduce_tuning::block_bits;  ///< and of a team's tile of elements.
+};
+
+/// Whether every input can move `width` neighbours of `axis` at once.
+inline bool loads_packs(const plan& work, int axis, index_t width) {
+  if (work.extents[axis] % width != 0) return false;
+  for (mapping input : work.inputs()) {
+    input.neighbour = std::exchange(input.strides[axis], 0);
+    if (packing_of(work, input, width) == packing::scattered) return false;
+  }
+  return true;
+}
+
+/// For an input that is transposed against the largest. Packs lie along the dense axis of one, and
+/// patches and neighbouring threads along the other's, so that a block reads a tile of each, and
+/// the cache turns it. False if there is no such input.
+inline bool arrange_turned(plan& work, int dense, index_t width, index_t unroll,
+                           reduce_layout& to) {
+  const int crossing = work.crossing_axis(dense);
+  if (crossing == dense ||
+      std::min(work.extents[dense], work.extents[crossing]) < reduce_tuning::least_row) {
+    return false;
+  }
+  const int inner = work.reduced.first;
+  const int low = std::min(dense, crossing);
+  const int high = std::max(dense, crossing);
+  int leap_axis = inner;
+  to.across = low < inner;
+  if (!to.across) {
+    work.swap_axes(leap_axis = inner + 1, crossing);
+    to.reduced_x_bits = reduce_tuning::turned_x_bits;
+  } else if (high < inner) {
+    work.swap_axes(1, crossing);
+    to.kept_x_bits = reduce_tuning::turned_x_bits;
+  } else {
+    work.swap_axes(0, low);
+    work.swap_axes(inner, high);
+  }
+  work.form_packs(to.across ? 0 : inner, width, spacing::adjacent);
+  work.form_patches(leap_axis, unroll, spacing::adjacent);
+  const int row_bits = !to.across     ? 0
+                       : high < inner ? reduce_tuning::block_bits
+                                      : reduce_tuning::turned_x_bits;
+  to.team = team_layout::fitting(work.size(work.reduced), row_bits, reduce_tuning::block_bits);
+  return true;
+}
+
+inline reduce_layout arrange_reduce(plan& work, index_t width, index_t unroll,
+                                    index_t multiprocessors) {
+  const mapping& lead = work.largest_input();
+  work.simplify(lead);
+  const int inner = work.reduced.first;
+  const bool outputs_are_dense =
+      lead.strides[0] != 0 && (lead.strides[0] < lead.strides[inner] || work.extents[inner] == 1);
+  reduce_layout layout;
+  if (arrange_turned(work, outputs_are_dense ? 0 : inner, width, unroll, layout)) return layout;
+
+  // A pack is neighbours. But if it is loaded piecemeal and its elements go to different outputs,
+  // they are spread over the axis, so that neighbouring threads read neighbouring elements.
+  layout.across = work.extents[0] > 1 &&
+                  (outputs_are_dense || work.size(work.reduced) < reduce_tuning::least_row);
+  const bool spread = layout.across && !loads_packs(work, 0, width);
+  work.form_packs(layout.across ? 0 : inner, width, spread ? spacing::spread : spacing::adjacent);
+  const bool is_short = work.reduced.count > 1 && work.extents[inner] < unroll;
+  work.form_patches(is_short ? inner + 1 : inner, unroll, spacing::spread);
+
+  // Neighbouring threads take whichever lie closer together: outputs, or one output's elements.
+  // With few outputs, a block takes only a warp's width of them, and merges more by itself.
+  const bool has_few = work.size(work.kept) <
+                       reduce_tuning::most_blocks(multiprocessors) * reduce_tuning::block_size;
+  const int row_bits =
+      layout.across && outputs_are_dense
+          ? bits_for(work.extents[0], has_few ? warp_bits : reduce_tuning::block_bits)
+          : 0;
+  layout.team = team_layout::fitting(work.size(work.reduced), row_bits, reduce_tuning::block_bits);
+  return layout;
+}
+
+/// Among how many blocks each of `tiles` sets of outputs is split, if one would take `turns`.
+inline index_t parts_for(index_t tiles, index_t turns, index_t multiprocessors) {
+  const index_t resident = reduce_tuning::resident_blocks * multiprocessors;
+  // One wave of equal blocks is best, if it comes close to filling the chip.
+  const index_t most =
+      tiles > resident / 32 ? reduce_tuning::most_blocks(multiprocessors) : resident;
+  // A small input gets just enough blocks for every multiprocessor, and so has little to merge.
+  const index_t wanted =
+      std::max(turns / reduce_tuning::least_rounds, ceil_div(multiprocessors, tiles));
+  return std::max<index_t>(std::min({wanted, turns, most / tiles}), 1);
+}
+
+/// Each piece's outputs, and its elements for each, must be counted in 31 bits.
+inline int reduce_axis_to_split(const plan& work) {
+  for (const axis_range axes : {work.kept, work.reduced}) {
+    if (work.size(axes) < most_patches / 2) continue;
+    int outermost = axes.end() - 1;
+    while (work.extents[outermost] == 1) --outermost;
+    return outermost;
+  }
+  return -1;
+}
+
+/// How many launches share each output's elements.
+inline unsigned pieces_of_each_output(const plan& work, const call_site& where) {
+  if (work.size(work.reduced) < most_patches / 2) return 1;
+  if (work.size(work.kept) >= most_patches / 2) {
+    throw launch_error("a reduction of over 2^60 elements would never end", where);
+  }
+  unsigned count = 0;
+  plan(work).for_each_piece(reduce_axis_to_split, [&](const plan& /*piece*/) { ++count; });
+  return count;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

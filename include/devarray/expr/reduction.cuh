@@ -1,0 +1,40 @@
+// From an expression and a reducer to a result.
+#pragma once
+
+#include <devarray/engine/reduce/reduce.cuh>
+#include <devarray/expr/evaluate.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+template <int N, int Count, bool Keeps>
+void require_elements_along(const axis_set<N, Count, Keeps>& along, const shape<N>& extents,
+                            const call_site& where) {
+  for (int axis = 0; axis < N; ++axis) {
+    if (!along.has(axis) || extents[axis] != 0) continue;
+    throw shape_error(concat(Count < N ? concat("axis ", axis, " of ") : "", "shape ", extents,
+                             " is empty, so it has no minimum or maximum"),
+                      where);
+  }
+}
+
+template <on_device X, class Along, reducer_of<value_t<X>> Reducer>
+auto run_reduction(X&& x, const Along& along, const Reducer& reducer, const call_site& where) {
+  static_assert(axis_choice<Along>,
+                "name the axis with da::axis(k); to compare two arrays, use minimum or maximum");
+  if constexpr (axis_choice<Along>) {
+    using result = typename Reducer::result;
+    const auto source = as_term(std::forward<X>(x), where);
+    const auto chosen = chosen_axes<rank_of<X>>(along, where);
+    if (Reducer::needs_elements) require_elements_along(chosen, source.extents, where);
+
+    auto out =
+        handle<result, chosen.result_rank>::allocate(chosen.result_shape(source.extents), where);
+    const auto collapsed =
+        out.with(layout<rank_of<X>>::contiguous(chosen.collapsed(source.extents)));
+    reduce_into<result, chosen.count>(source.extents, chosen.bits, collapsed.to_operand(where),
+                                      source.body, reducer, plain_epilogue<result>(), where);
+    return access::make<result>(std::move(out));
+  }
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
