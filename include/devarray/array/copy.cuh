@@ -28,7 +28,7 @@ void copy_elements(const handle<To, N>& to, const handle<From, M>& from, const c
 template <class T, int N>
 void fill_elements(const handle<T, N>& to, const T& value, const call_site& where) {
   map_disjoint<T>(to.layout.extents, target_of(to, shape<0>(), where),
-                  bound_formula<scalar_node<T>>{{{}, value}, {}}, where);
+                  bound_formula<scalar_node<T>>(scalar_node<T>{{}, value}), where);
 }
 
 /// A contiguous copy in new memory, on the array's device.

@@ -11,7 +11,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// A node that is `pure` may be computed for an element more than once.
+/// A node that is pure may be computed on zeros, or for an element more than once.
 template <class T, std::size_t Arity, bool IsPure = true>
 struct node {
   using value_type = T;
@@ -67,6 +67,8 @@ struct side_inputs {
 /// A formula, and all that it reads. `Elements` are its operands' types.
 template <class Formula, class... Elements>
 struct bound_formula {
+  bound_formula(const Formula& f) : formula(f) {}
+
   /// Moves all that `part` reads to here, its operands to `next` and on. Gives the place after
   /// them.
   template <class Part>
@@ -78,7 +80,7 @@ struct bound_formula {
 
   Formula formula;
   std::array<operand, sizeof...(Elements)> operands;
-  side_inputs side = {};
+  side_inputs side;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -31,7 +31,7 @@ struct domain {
 struct position {};
 
 struct operand {
-  operand() = default;
+  operand() {}  // NOLINT(modernize-use-equals-default): g++ would clear it with a slow `rep stos`.
 
   /// `layout.offset` counts elements of `element_size` bytes from `base`.
   template <int N>
@@ -74,18 +74,21 @@ struct operand {
   template <int N>
   void move_to(const layout<N>& to) {
     origin += to.offset * unit;
-    for (int axis = 0; axis < max_rank; ++axis) {
-      strides[axis] = axis < N && to.extents[N - 1 - axis] != 1 ? to.strides[N - 1 - axis] : 0;
-    }
+    std::fill(strides + N, strides + max_rank, 0);
+    for (int axis = 0; axis < N; ++axis)
+      strides[N - 1 - axis] = to.extents[axis] == 1 ? 0 : to.strides[axis];
   }
 
   /// From its lowest byte to the end of its highest.
   [[nodiscard]] byte_span span(const domain& over) const {
-    if (!owner || over.size() == 0) return {};
+    if (!owner) return {};
     index_t below = 0;
     index_t above = 1;
     for (int axis = 0; axis < over.rank; ++axis) {
-      (strides[axis] < 0 ? below : above) += (over.extents[axis] - 1) * strides[axis];
+      if (over.extents[axis] == 0) return {};
+      const index_t reach = (over.extents[axis] - 1) * strides[axis];
+      below += std::min<index_t>(reach, 0);
+      above += std::max<index_t>(reach, 0);
     }
     return {std::uintptr_t(origin + below * unit), std::uintptr_t(origin + above * unit)};
   }

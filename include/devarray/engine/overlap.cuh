@@ -53,10 +53,12 @@ inline bool reads_from(const byte_span& written, const std::vector<held_use>& ta
 /// For an elementwise kernel, in which a thread may overwrite the element that it has just read.
 inline bool interferes(const domain& over, const operand& out, std::span<const operand> inputs,
                        const std::vector<held_use>& tables) {
+  const byte_span written = out.span(over);
   for (const operand& input : inputs) {
-    if (!same_elements(out, input) && may_overlap(out, over, input, over)) return true;
+    if (!written.overlaps(input.span(over)) || same_elements(out, input)) continue;
+    if (may_overlap(out, over, input, over)) return true;
   }
-  return reads_from(out.span(over), tables);
+  return reads_from(written, tables);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

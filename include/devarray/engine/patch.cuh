@@ -41,6 +41,12 @@ struct steps {
     return offset;
   }
 
+  /// From a patch's corner to element `i` of pack `u`. For one that doesn't exist, it may wrap.
+  [[nodiscard]] __device__ Offset within(int u, int i) const {
+    using word = std::make_unsigned_t<Offset>;
+    return static_cast<Offset>(word(u) * word(leap) + word(i) * word(neighbour));
+  }
+
   Offset strides[Rank];
   Offset neighbour;
   Offset leap;
@@ -80,16 +86,20 @@ struct edges {
       const coordinates<Rank>& corner) const {
     const Offset pack = pack_origin + pack_steps.to(corner);
     const Offset leap = leap_origin + leap_steps.to(corner);
-    const auto exists = [&](int u, int i) {
-      return pack + u * pack_steps.leap + i * pack_steps.neighbour < 0 &&
-             (u == 0 || leap + u * leap_steps.leap < 0);
-    };
-    if (exists(Unroll - 1, Width - 1)) return {corner, patch<Width, Unroll, Rank>::everything};
+    if (pack + pack_steps.within(Unroll - 1, Width - 1) < 0 &&
+        leap + leap_steps.within(Unroll - 1, 0) < 0) {
+      return {corner, patch<Width, Unroll, Rank>::everything};
+    }
     unsigned live = 0;
-    DEVARRAY_ROLLED
+    DEVARRAY_UNROLL
     for (int u = 0; u < Unroll; ++u) {
-      DEVARRAY_UNROLL
-      for (int i = 0; i < Width; ++i) live |= unsigned{exists(u, i)} << (u * Width + i);
+      const Offset room = -(pack + pack_steps.within(u, 0));
+      int count = room < 0 ? 0 : room < Width ? static_cast<int>(room) : Width;
+      if (pack_steps.neighbour > 1) {
+        DEVARRAY_ROLLED
+        while (count > 0 && (count - 1) * pack_steps.neighbour >= room) --count;
+      }
+      if (u == 0 || leap + leap_steps.within(u, 0) < 0) live |= ~(~0U << count) << u * Width;
     }
     return {corner, live};
   }
@@ -100,24 +110,39 @@ struct edges {
   Offset leap_origin;
 };
 
+/// A group's tile of patches is 2^`x_bits` wide, and the first of a row starts `skew` before it.
+struct tile_shape {
+  int x_bits = 31;
+  unsigned skew = 0;
+};
+
 /// Deals the patches of some axes out to groups of 2^`bits` threads. A group takes a run of them
-/// or, so that its threads share what the cache fetches, a tile that is 2^`x_bits` wide.
+/// or, so that its threads share what the cache fetches, a tile.
 template <int Rank>
 struct tiling {
-  tiling(const plan& from, axis_range range, int group_bits, int width_bits)
+  tiling(const plan& from, axis_range range, int group_bits, tile_shape wanted = {})
       : axes(radix_of<Rank>(from, range)),
         count(static_cast<unsigned>(from.size(range))),
         bits(group_bits),
-        x_bits(range.count > 1 ? std::min(width_bits, bits) : bits),
-        row(x_bits < bits ? static_cast<unsigned>(from.extents[range.first]) : 1U << bits),
-        tiles_in_row(ceil_div(row, 1U << x_bits)),
-        tiles(tiles_in_row.value * ceil_div(ceil_div(count, row), 1U << (bits - x_bits))) {}
+        x_bits(range.count > 1 ? std::min(wanted.x_bits, bits) : bits),
+        skew(x_bits < bits ? wanted.skew : 0),
+        row(static_cast<unsigned>(from.extents[range.first])),
+        tiles(groups_in(count, bits)) {
+    if (x_bits == bits) return;
+    tiles_in_row = divisor(groups_in(row + skew, x_bits));
+    tiles = tiles_in_row.value * groups_in(count / row, bits - x_bits);
+  }
+
+  static unsigned groups_in(unsigned things, int size_bits) {
+    return (things + ~(~0U << size_bits)) >> size_bits;
+  }
 
   /// The index for `axes`, or at least `count` if this member has no patch.
   [[nodiscard]] __device__ unsigned index(unsigned tile, unsigned member) const {
     if (Rank == 1 || x_bits == bits) return (tile << bits) + member;
     const unsigned band = tiles_in_row.quotient(tile);
-    const unsigned x = ((tile - band * tiles_in_row.value) << x_bits) + (member & ~(~0U << x_bits));
+    const unsigned x =
+        ((tile - band * tiles_in_row.value) << x_bits) + (member & ~(~0U << x_bits)) - skew;
     return x < row ? ((band << (bits - x_bits)) + (member >> x_bits)) * row + x : count;
   }
 
@@ -125,6 +150,7 @@ struct tiling {
   unsigned count;
   int bits;
   int x_bits;
+  unsigned skew;
   unsigned row;
   divisor<unsigned> tiles_in_row;
   unsigned tiles;

@@ -15,14 +15,22 @@ inline constexpr int max_plan_rank = max_rank + 1;
 
 /// A number that grows linearly along a plan's axes: an address, or an index.
 struct mapping {
+  explicit mapping(index_t first = 0, index_t step = 1, bool is_address = false)
+      : origin(first), unit(step), in_memory(is_address) {}
+
   /// Whether its elements lie closer together along axis `a` than along `b`, and differ along it.
   [[nodiscard]] bool is_denser(int a, int b) const {
     return in_memory && strides[a] != 0 && std::abs(strides[a]) < std::abs(strides[b]);
   }
 
-  index_t origin = 0;
-  index_t unit = 1;
-  bool in_memory = false;
+  [[nodiscard]] bool steps_like(const mapping& other) const {
+    return neighbour == other.neighbour && leap == other.leap &&
+           std::equal(strides, strides + max_plan_rank, other.strides);
+  }
+
+  index_t origin;
+  index_t unit;
+  bool in_memory;
   index_t strides[max_plan_rank] = {};
   index_t neighbour = 0;  ///< The stride within a pack.
   index_t leap = 0;       ///< The stride between a patch's packs.
@@ -55,7 +63,7 @@ class plan {
       if (is_reduced)
         ordinal.strides[places_[axis]] = std::exchange(inner, inner * over.extents[axis]);
     }
-    operands_.reserve(8);
+    operands_.reserve(6);
   }
 
   /// These declare the access to `op`. Outputs must come first.
@@ -151,21 +159,22 @@ class plan {
   mapping ordinal;  ///< An element's index among the reduced ones, in C order.
 
   /// These are negative for the elements of a patch that exist.
-  mapping pack_edge{.origin = -1};
-  mapping leap_edge{.origin = -1};
+  mapping pack_edge{-1};
+  mapping leap_edge{-1};
 
  private:
   void add(operation& op, const operand& from, access_mode mode) {
     op.touch(from.owner, {from.span(over_), mode});
-    mapping added{from.origin, from.unit, from.owner != nullptr};
+    mapping& added = operands_.emplace_back(from.origin, from.unit, from.owner != nullptr);
     for (int axis = 0; axis < over_.rank; ++axis) added.strides[places_[axis]] = from.strides[axis];
-    operands_.push_back(added);
   }
 
   template <std::invocable<mapping&> Visit>
   void for_each_mapping(const Visit& visit) {
     for (mapping& each : operands_) visit(each);
-    for (mapping* each : {&ordinal, &pack_edge, &leap_edge}) visit(*each);
+    visit(ordinal);
+    visit(pack_edge);
+    visit(leap_edge);
   }
 
   void advance(int axis, index_t steps) {
@@ -173,6 +182,7 @@ class plan {
   }
 
   void simplify(axis_range& axes, const mapping& lead) {
+    if (axes.count == 1 && lead.strides[axes.first] >= 0) return;
     for (int axis = axes.first; axis < axes.end(); ++axis) {
       if (lead.strides[axis] < 0) {
         advance(axis, extents[axis] - 1);
@@ -204,12 +214,15 @@ class plan {
   }
 
   void divide(int axis, index_t count, spacing how, mapping& edge, index_t mapping::* within) {
+    if (count == 1) return;
     edge.origin = -extents[axis];
     edge.strides[axis] = 1;
     const index_t groups = extents[axis] = ceil_div(extents[axis], count);
+    const index_t gap = how == spacing::spread ? groups : 1;
+    const index_t step = how == spacing::spread ? 1 : count;
     for_each_mapping([&](mapping& each) {
-      each.*within = each.strides[axis] * (how == spacing::spread ? groups : 1);
-      each.strides[axis] *= how == spacing::spread ? 1 : count;
+      each.*within = each.strides[axis] * gap;
+      each.strides[axis] *= step;
     });
   }
 

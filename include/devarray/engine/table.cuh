@@ -1,7 +1,7 @@
 // A formula that another formula indexes as it likes, which is how gathers, rolls and pads fuse.
 //
 // A table is indexed along `K` axes. Along the rest it moves in step with the result, so each of
-// its operands has a position operand outside, which gives the offset to start from.
+// its operands has a position operand outside, which gives the address to start from.
 #pragma once
 
 #include <devarray/engine/loader.cuh>
@@ -10,25 +10,24 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 
 template <class T, int K>
 struct table_operand {
-  [[nodiscard]] __device__ auto find(index_t start, const indices<K>& index) const {
-    const index_t offset = start + strided_offset(index, strides);
-    if constexpr (std::same_as<T, position>) {
-      return offset;
-    } else {
-      return data + offset;
-    }
+  [[nodiscard]] __device__ T* find(index_t start, const indices<K>& index) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    T* const found = reinterpret_cast<T*>(start + strided_offset(index, strides));
+#if defined(__CUDA_ARCH__)
+    __builtin_assume(__isGlobal(found));
+#endif
+    return found;
   }
 
   [[nodiscard]] __device__ loaded_t<T> load(index_t start, const indices<K>& index) const {
-    if constexpr (std::same_as<T, position>) {
-      return find(start, index);
+    if constexpr (positional<T>) {
+      return start + strided_offset(index, strides);
     } else {
       return *find(start, index);
     }
   }
 
-  T* data;
-  indices<K> strides;
+  indices<K> strides;  ///< In bytes, for an operand in memory.
 };
 
 /// A table, as one element of the result sees it. Indices must be in range.

@@ -4,8 +4,12 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-struct always_false {
-  DEVARRAY_HOST_DEVICE constexpr operator bool() const { return false; }
+struct never_shrunk {
+  static constexpr bool is_shrunk = false;
+};
+
+struct maybe_shrunk {
+  bool is_shrunk;
 };
 
 /// Sums are taken about a centre within the data, so a large mean cancels nothing. Unlike Welford's
@@ -21,12 +25,11 @@ struct variance_reducer : basic_reducer {
   static constexpr double most = 0x1p480;
   static constexpr double shrink = 0x1p-544;
 
-  struct state {
+  struct state : std::conditional_t<rescales, maybe_shrunk, never_shrunk> {
     double count;
     point centre;
     point offsets;   ///< The sum of `value - centre`.
     double squares;  ///< The sum of its squared magnitude.
-    [[no_unique_address]] std::conditional_t<rescales, bool, always_false> is_shrunk;
   };
 
   __device__ state identity() const { return {}; }
@@ -50,12 +53,15 @@ struct variance_reducer : basic_reducer {
       shrink_once(s);
       shrink_once(other);
     }
-    // Any point near the joint mean will do, so a float's reciprocal is enough.
+    // A centre far from the mean costs as many digits as the count has. A double can spare those
+    // for a float's result. Otherwise any point near the joint mean will do, so a float's
+    // reciprocal is enough.
     const double count = s.count + other.count;
-    const point total = s.offsets + other.offsets + (other.centre - s.centre) * other.count;
-    const point centre = s.centre + total * double{1 / static_cast<float>(count)};
-    recentre(s, centre);
-    recentre(other, centre);
+    if constexpr (std::same_as<Result, double>) {
+      const point total = s.offsets + other.offsets + (other.centre - s.centre) * other.count;
+      recentre(s, s.centre + total * double{1 / static_cast<float>(count)});
+    }
+    recentre(other, s.centre);
     s.count = count;
     s.offsets += other.offsets;
     s.squares += other.squares;
@@ -84,7 +90,7 @@ struct variance_reducer : basic_reducer {
   __device__ static void shrink_once([[maybe_unused]] state& s) {
     if constexpr (rescales) {
       if (s.is_shrunk) return;
-      s = {s.count, s.centre * shrink, s.offsets * shrink, s.squares * shrink * shrink, true};
+      s = {{true}, s.count, s.centre * shrink, s.offsets * shrink, s.squares * shrink * shrink};
     }
   }
 

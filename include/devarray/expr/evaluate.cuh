@@ -8,7 +8,7 @@ namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
 template <class T, lazy E>
-auto runnable_term(E&& source) {
+decltype(auto) runnable_term(E&& source) {
   static_assert(!symbolic<E>,
                 "a value from inside da::fuse can't be run, fetched or kept: return it from the "
                 "fused function");
@@ -46,14 +46,14 @@ void run_disjoint(const operand& out, const shape<N>& extents, const Term& work,
 
 template <class T, int N, lazy E>
 void evaluate(const handle<T, N>& out, E&& source, const call_site& where) {
-  const auto work = runnable_term<T>(std::forward<E>(source));
+  const auto& work = runnable_term<T>(std::forward<E>(source));
   const call_site& line = where.line() != 0 ? where : work.where;
   map<T>(out.layout.extents, target_of(out, work.extents, line), work.body, line);
 }
 
 template <class T, lazy E>
 auto evaluate_new(E&& source, const call_site& where) {
-  const auto work = runnable_term<T>(std::forward<E>(source));
+  const auto& work = runnable_term<T>(std::forward<E>(source));
   auto out = handle<T, rank_of<E>>::allocate(work.extents, where);
   map_disjoint<T>(work.extents, out.to_operand(where), work.body, where);
   return out;

@@ -40,7 +40,7 @@ class [[nodiscard]] expression
   using value_type = typename Formula::value_type;
   static constexpr bool is_symbolic = IsSymbolic;
 
-  explicit expression(term_type parts) : term_(std::move(parts)) {}
+  explicit expression(term_type&& parts) : term_(std::move(parts)) {}
   expression(expression&&) noexcept = default;
   expression(const expression&)
     requires IsSymbolic

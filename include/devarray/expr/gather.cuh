@@ -69,7 +69,7 @@ auto with_lookup(const Use& use, const call_site& where, Source source, Picks...
 template <class Source, class... Picks>
 auto gathered(const call_site& where, Source source, Picks... picks) {
   const auto read = [&](const auto& bounds, auto... terms) {
-    return combine(where, gather_fn<sizeof...(Picks)>{bounds}, std::move(terms)...);
+    return combine<false>(where, gather_fn<sizeof...(Picks)>{bounds}, std::move(terms)...);
   };
   return with_lookup(read, where, std::move(source), std::move(picks)...);
 }

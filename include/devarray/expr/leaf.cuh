@@ -19,6 +19,10 @@ struct leaf {
   static constexpr unsigned varies = Varies;
 };
 
+/// The result of a reduction that hasn't run yet. Its origin is the type of that `promise`.
+template <class Leaf>
+concept promised = requires { typename Leaf::origin::source_type; };
+
 // A view says whether its type tells all that it does, and where it moves the bits of `Varies`.
 
 /// To rank `M`, by axes that only values tell.

@@ -69,8 +69,9 @@ void scatter_disjoint(const call_site& where, const device_array<T, N>& target, 
     const auto extents = table.extents;
     broadcast(layout<Values::rank>{values.extents, {}}, extents, where);
     table.body.side.tables[0].what.mode = access_mode::write;
-    const auto all = combine(where, scatter_fn<Op, sizeof...(Picks)>{bounds}, std::move(values),
-                             std::move(wanted), std::move(table), std::move(places)...);
+    const auto all =
+        combine<false>(where, scatter_fn<Op, sizeof...(Picks)>{bounds}, std::move(values),
+                       std::move(wanted), std::move(table), std::move(places)...);
     run_disjoint<position>(operand::counting(extents, c_strides(extents)), extents, all, where);
   };
   with_lookup(write, where, as_term(target, where), std::move(picks)...);

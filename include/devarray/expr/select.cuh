@@ -50,7 +50,7 @@ auto apply_picking(const call_site& where, Xs&&... xs) {
     return apply_ufunc<F>(where, std::forward<Xs>(xs)...);
   } else if constexpr (((on_device<Xs> && std::is_signed_v<value_t<Xs>>) || ...)) {
     const unsigned_pick_fn<F> pick{fault_mailbox::reporter(current_context(where), where)};
-    return make_expression(where, pick, std::forward<Xs>(xs)...);
+    return make_expression<false>(where, pick, std::forward<Xs>(xs)...);
   } else {
     const auto least = []<class X>([[maybe_unused]] const X& x) -> index_t {
       if constexpr (on_device<X>) {

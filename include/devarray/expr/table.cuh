@@ -9,38 +9,41 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 /// Stands in for a result's axis, where a table's axis follows none.
 inline constexpr int is_indexed = -1;
 
+template <class Leaf, int M>
+using table_leaf =
+    leaf<position, every_axis<M>, std::conditional_t<promised<Leaf>, typename Leaf::origin, void>>;
+
 /// A term of shape `result` whose value is a `table_cursor` on `source`. The source's axis `k`
 /// moves with the result's axis `follows[k]`, but for the `K` that are indexed.
 template <int K, int M, class Formula, int N, bool IsSymbolic, class... Leaves>
 auto as_table(term<Formula, N, IsSymbolic, Leaves...> source, const indices<N>& follows,
               const shape<M>& result, const call_site& where) {
   checked_bytes(result, 1, where);
-  side_inputs side = std::move(source.body.side);
-  std::array<operand, sizeof...(Leaves)> starts;
-  [[maybe_unused]] const auto bind = [&]<class T>(std::type_identity<T> /*element*/,
-                                                  std::size_t i) {
+  using table =
+      table_node<Formula, K, std::index_sequence_for<Leaves...>, typename Leaves::element...>;
+  term<table, M, IsSymbolic, table_leaf<Leaves, M>...> made{
+      {table{{}, source.body.formula, {}}}, result, where};
+  made.body.side = std::move(source.body.side);
+
+  [[maybe_unused]] const auto bind = [&](std::size_t i, bool is_promised, indices<K>& indexed) {
     const operand& from = source.body.operands[i];
     const indices<N> strides = from.layout_in(source.extents).strides;
     indices<M> steps;
-    table_operand<T, K> bound{};
     for (int axis = 0, next = 0; axis < N; ++axis) {
-      (follows[axis] == is_indexed ? bound.strides[next++] : steps[int(follows[axis])]) =
-          strides[axis];
+      (follows[axis] == is_indexed ? indexed[next++] : steps[int(follows[axis])]) =
+          strides[axis] * from.unit;
     }
-    starts[i] = operand::counting(result, steps, positional<T> ? from.origin : 0);
-    if constexpr (!positional<T>) {
-      bound.data = reinterpret_cast<T*>(from.origin);  // NOLINT(performance-no-int-to-ptr)
-      side.tables.push_back({from.owner, {from.span(source.extents), access_mode::read}});
+    made.body.operands[i] = operand::counting(result, steps, from.origin);
+    if (is_promised) {
+      made.body.operands[i].owner = from.owner;
+    } else if (from.owner) {
+      made.body.side.tables.push_back({from.owner, {from.span(source.extents), access_mode::read}});
     }
-    return bound;
   };
-  return [&]<std::size_t... Is>(std::index_sequence<Is...> each) {
-    using table = table_node<Formula, K, decltype(each), typename Leaves::element...>;
-    const table formula{
-        {}, source.body.formula, {{bind(std::type_identity<typename Leaves::element>(), Is)}...}};
-    return term<table, M, IsSymbolic, deferred<leaf<position, every_axis<M>>, Leaves>...>{
-        {formula, std::move(starts), std::move(side)}, result, where};
+  [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+    (bind(Is, promised<Leaves>, nth<Is>(made.body.formula.operands).strides), ...);
   }(std::index_sequence_for<Leaves...>());
+  return made;
 }
 
 /// The expression `f(table, i)`, where `i` is the index along `axis` of `result`, and the table is

@@ -27,7 +27,7 @@ struct term {
 
 template <class Formula, int N, bool IsSymbolic, class... Leaves>
 expression<Formula, N, IsSymbolic, Leaves...> to_expression(
-    term<Formula, N, IsSymbolic, Leaves...> parts) {
+    term<Formula, N, IsSymbolic, Leaves...>&& parts) {
   return expression<Formula, N, IsSymbolic, Leaves...>(std::move(parts));
 }
 
@@ -37,8 +37,10 @@ concept host_scalar = number<std::remove_cvref_t<X>>;
 /// A term that is one operand.
 template <class T, int N>
 auto single_term(operand only, const shape<N>& extents, const call_site& where) {
-  return term<input_node<loaded_t<T>>, N, false, leaf<T, every_axis<N>>>{
-      {{}, {std::move(only)}}, extents, where};
+  term<input_node<loaded_t<T>>, N, false, leaf<T, every_axis<N>>> single{
+      {input_node<loaded_t<T>>()}, extents, where};
+  single.body.operands[0] = std::move(only);
+  return single;
 }
 
 /// The numbers that start at `first`, and grow by `steps[k]` along axis `k`.
@@ -62,7 +64,7 @@ auto as_term(X&& x, [[maybe_unused]] const call_site& where) {
   } else if constexpr (array<X>) {
     return single_term<value_t<X>>(access::of(x).to_operand(where), x.shape(), where);
   } else {
-    return term<scalar_node<value_t<X>>, 0, false>{{{{}, x}, {}}, {}, where};
+    return term<scalar_node<value_t<X>>, 0, false>{{scalar_node<value_t<X>>{{}, x}}, {}, where};
   }
 }
 
@@ -98,7 +100,7 @@ auto combine(const call_site& where, const F& f, Terms... parts) {
 
   typename term_with<formula, decltype(extents)::rank(), (Terms::is_symbolic || ...),
                      decltype((type_list<>() + ... + typename Terms::leaves()))>::type whole{
-      {{{}, {{parts.body.formula}...}, f}, {}}, extents, where};
+      {formula{{}, {{parts.body.formula}...}, f}}, extents, where};
   [[maybe_unused]] operand* next = whole.body.operands.data();
   ((next = whole.body.absorb(next, parts.body)), ...);
   return whole;

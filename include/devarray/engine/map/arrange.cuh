@@ -39,22 +39,12 @@ inline int map_axis_to_split(const plan& work) {
     if (total >= most_patches) return longest;
   }
   // The output's elements are distinct, so its reach bounds the size as well.
-  return axis_past_the_cache(work);
+  return work.kept.count > 1 ? axis_past_the_cache(work) : -1;
 }
 
 /// Whether groups of `count` leave little of an axis's last one idle.
 inline bool divides_well(index_t extent, index_t count) {
   return extent % count == 0 || extent >= 8 * count;
-}
-
-/// Whether every operand can move `width` neighbours of the fastest axis at once.
-inline bool allows_packs(const plan& work, index_t width) {
-  if (work.kept.count > 1 && !divides_well(work.extents[0], width)) return false;
-  for (mapping each : work.operands()) {
-    each.neighbour = std::exchange(each.strides[0], 0);
-    if (packing_of(work, each, width) == packing::scattered) return false;
-  }
-  return true;
 }
 
 /// Where a thread's `count` elements lie, if not side by side in memory. Neighbours on an outer
@@ -70,18 +60,47 @@ inline std::pair<int, spacing> axis_for(const plan& work, index_t count) {
   return {longest, spacing::spread};
 }
 
-/// Cuts the plan into patches, and gives the width of a block's tile of them, in bits.
-inline int arrange_map(plan& work, index_t width, index_t unroll) {
-  const bool packed = allows_packs(work, width);
-  const auto [pack_axis, within] = packed ? std::pair(0, spacing::adjacent) : axis_for(work, width);
+inline std::pair<int, spacing> axis_for_packs(plan& work, index_t width) {
+  if ((work.kept.count == 1 || divides_well(work.extents[0], width)) &&
+      move_in_packs(work, work.operands(), width, 0)) {
+    return {0, spacing::adjacent};
+  }
+  // An input is transposed, on an axis too short for tiles. Either a thread takes all of that axis,
+  // or it becomes the fastest, so that a warp touches a few runs of each operand.
+  const int crossing = work.crossing_axis(0);
+  if (work.extents[crossing] < std::min(work.extents[0], map_tuning::least_tile_side)) {
+    if (work.extents[crossing] <= width) return {crossing, spacing::adjacent};
+    work.swap_axes(0, crossing);
+  }
+  return axis_for(work, width);
+}
+
+/// How far into a cache line the output's rows start, if they all start alike.
+inline unsigned skew_of(const plan& work) {
+  const mapping& out = work.output();
+  if (!out.in_memory || out.strides[0] != 1 || map_tuning::line_bytes % out.unit != 0) return 0;
+  const index_t line = std::min<index_t>(map_tuning::line_bytes / out.unit, warp_size);
+  for (int axis = 1; axis < work.kept.count; ++axis) {
+    if (out.strides[axis] % line != 0) return 0;
+  }
+  return static_cast<unsigned>(out.origin / out.unit % line);
+}
+
+/// Cuts the plan into patches, and gives the shape of a block's tile of them.
+inline tile_shape arrange_map(plan& work, index_t width, index_t unroll) {
+  const auto [pack_axis, within] = axis_for_packs(work, width);
+  const unsigned skew = pack_axis > 0 ? skew_of(work) : 0;
   work.form_packs(pack_axis, width, within);
   const auto [leap_axis, between] = axis_for(work, unroll);
   work.form_patches(leap_axis, unroll, between);
 
-  const bool tiles =
-      work.kept.count > 2 && work.inputs().size() > 2 &&
-      divides_well(ceil_div<index_t>(work.extents[0], 8), 1 << map_tuning::row_bits >> 3);
-  return tiles ? map_tuning::row_bits : map_tuning::block_bits;
+  // Shifted slices load most elements several times. In a tile the cache serves the repeats, and a
+  // warp that starts on a line takes half the cache's time.
+  if (work.inputs().size() <= 2 || (work.kept.count <= 2 && skew == 0)) return {};
+  const index_t tile_width = index_t{1} << map_tuning::row_bits;
+  const index_t idle = -(work.extents[0] + skew) & (tile_width - 1);
+  return 4 * (idle + skew) <= work.extents[0] ? tile_shape{map_tuning::row_bits, skew}
+                                              : tile_shape{};
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

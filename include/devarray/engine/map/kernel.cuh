@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(map_tuning::block_size)
   await_previous_kernel();
   if (index >= space.count) return;
   const auto mine = bounds.template patch_at<Width, Unroll>(space.axes.split(index));
-  out.store(mine, compute(formula, load(inputs, mine), mine));
+  out.store(mine, compute(formula, inputs.load(mine), mine));
 }
 
 /// `work` must fit 31 bits.
@@ -26,15 +26,15 @@ void launch_map(const operation& op, plan& work, const Formula& formula) {
   constexpr int rank = std::max(N, 1);
   constexpr int width = map_tuning::width<N, Out, Inputs...>;
   constexpr int unroll = map_tuning::unroll<N, width, Inputs...>;
-  const int x_bits = arrange_map(work, width, unroll);
-  const tiling<rank> space(work, work.kept, map_tuning::block_bits, x_bits);
+  const tile_shape tile = arrange_map(work, width, unroll);
+  const tiling<rank> space(work, work.kept, map_tuning::block_bits, tile);
   raw_launch(
       op,
       map_kernel<width, unroll, rank, Formula, device_operand<Out, int, rank>,
                  device_inputs<int, rank, Inputs...>>,
       {.grid = space.tiles, .block = map_tuning::block_size, .mode = launch_mode::early_start},
       space, edges<int, rank>(work), formula, {work, work.output(), width},
-      inputs_of<int, rank, Inputs...>(work, width, std::index_sequence_for<Inputs...>()));
+      {work, work.inputs(), width});
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

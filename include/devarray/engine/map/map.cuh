@@ -13,7 +13,9 @@ using copied_t = std::conditional_t<sizeof(T) == alignof(T) && sizeof(T) <= 8, b
 
 template <class T>
 bound_formula<input_node<T>, T> copy_of(operand source) {
-  return {{}, {std::move(source)}};
+  bound_formula<input_node<T>, T> copy{input_node<T>()};
+  copy.operands[0] = std::move(source);
+  return copy;
 }
 
 /// An input may be the output itself, but must not overlap it in any other way. Without `MayTurn`,

@@ -24,11 +24,7 @@ inline bool arrange_tiles(plan& work, index_t size) {
   work.swap_axes(1, crossing);
   const index_t width = work.extents[0];
   const index_t height = work.extents[1];
-  if (std::min(width, height) >= map_tuning::least_tile_side && width * height > size / 4)
-    return true;
-  // With the short axis fastest, a warp touches a few runs of each operand.
-  if (height < std::min(width, map_tuning::least_tile_side)) work.swap_axes(0, 1);
-  return false;
+  return std::min(width, height) >= map_tuning::least_tile_side && width * height > size / 4;
 }
 
 /// The elements of a tile that one thread visits: from (x, y), in steps of (dx, dy).
@@ -125,10 +121,8 @@ struct tiled_inputs {
   static constexpr int depth = map_tuning::tile_depth<Inputs...>;
   static constexpr std::size_t tile_bytes =
       (tile_size<Inputs...> + map_tuning::tile_threads) * largest_size<Inputs...>;
-  using fragments =
-      bundle<typename device_operand<const Inputs, int, Rank>::template fragment_type<1, depth>...>;
 
-  device_inputs<int, Rank, Inputs...> operands;
+  device_inputs<int, Rank, Inputs...> all;
   bool is_turned[sizeof...(Inputs)];
 };
 
@@ -143,14 +137,14 @@ __global__ void __launch_bounds__(map_tuning::tile_threads)
   const tile_walk turned = space.walk(corner, true);
   const auto mine = patch_of<depth>(corner, straight);
   const auto crosswise = patch_of<depth>(corner, turned);
-  typename Inputs::fragments held;
+  typename decltype(inputs.all)::template fragments<1, depth> held;
   await_previous_kernel();
 
   // Load every input along its own rows.
   for_each_member(held, [&](auto i, auto& values) {
     auto from = mine;
     if (inputs.is_turned[i.value]) from = crosswise;
-    nth<i.value>(inputs.operands).load(from, values);
+    nth<i.value>(inputs.all.operands).load(from, values);
   });
 
   // Turn those that are transposed, one after another through the same memory.
@@ -173,13 +167,14 @@ void launch_map_tiles(const operation& op, const plan& work, const Formula& form
                       std::index_sequence<Is...> /*inputs*/) {
   const tile_space<Rank> space(work, tile_size<Inputs...>);
   const bool is_turned[] = {work.input(Is).is_denser(1, 0)...};
+  const mapping walked[] = {space.walked(work.input(Is), is_turned[Is])...};
   raw_launch(
       op,
       map_tiles_kernel<Rank, Formula, device_operand<Out, int, Rank>,
                        tiled_inputs<Rank, Inputs...>>,
       {.grid = space.blocks, .block = map_tuning::tile_threads, .mode = launch_mode::early_start},
       space, formula, {work, space.walked(work.output(), false), 1},
-      {{{{work, space.walked(work.input(Is), is_turned[Is]), 1}}...}, {is_turned[Is]...}});
+      {{work, walked, 1}, {is_turned[Is]...}});
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

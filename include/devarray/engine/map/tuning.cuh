@@ -23,17 +23,24 @@ template <int N, class... Ts>
 inline constexpr int width =
     N == 0 ? 1 : pack_width<std::conditional_t<positional<Ts>, int, Ts>...>;
 
-/// Packs for each thread. Past 8, the registers cost more than the loads gain.
+/// Packs for each thread. Past 8, the registers cost more than the loads gain. Two halve the cost
+/// of finding a patch, as long as they fit in `most_bytes`.
+constexpr int unroll_for(int width, std::size_t bytes) {
+  constexpr std::size_t most_bytes = 256;
+  if (bytes == 0) return 2;
+  const std::size_t least = 2 * width * bytes <= most_bytes ? 2 : 1;
+  return static_cast<int>(
+      std::clamp<std::size_t>(bytes_in_flight / (width * bytes), least, std::min(8, 32 / width)));
+}
+
 template <int N, int Width, class... Inputs>
-inline constexpr int unroll =
-    N == 0 ? 1
-           : static_cast<int>(std::clamp<std::size_t>(
-                 bytes_in_flight / (bytes_of<Inputs...> == 0 ? 16 : Width * bytes_of<Inputs...>), 1,
-                 std::min(8, 32 / Width)));
+inline constexpr int unroll = N == 0 ? 1 : unroll_for(Width, bytes_of<Inputs...>);
 
 /// With a first axis this long, a warp's accesses are dense wherever its threads' other elements
 /// lie.
 inline constexpr index_t least_dense_row = 32;
+
+inline constexpr index_t line_bytes = 128;
 
 /// Where a block takes a tile of rows, each is 2^`row_bits` threads wide.
 inline constexpr int row_bits = 6;

@@ -12,19 +12,9 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 struct reduce_layout {
   bool across = false;
   team_layout team;
-  int kept_x_bits = reduce_tuning::block_bits;     ///< The width of a block's tile of outputs,
-  int reduced_x_bits = reduce_tuning::block_bits;  ///< and of a team's tile of elements.
+  tile_shape outputs = {};   ///< A block's tile of them.
+  tile_shape elements = {};  ///< A team's.
 };
-
-/// Whether every input can move `width` neighbours of `axis` at once.
-inline bool loads_packs(const plan& work, int axis, index_t width) {
-  if (work.extents[axis] % width != 0) return false;
-  for (mapping input : work.inputs()) {
-    input.neighbour = std::exchange(input.strides[axis], 0);
-    if (packing_of(work, input, width) == packing::scattered) return false;
-  }
-  return true;
-}
 
 /// For an input that is transposed against the largest. Packs lie along the dense axis of one, and
 /// patches and neighbouring threads along the other's, so that a block reads a tile of each, and
@@ -43,10 +33,10 @@ inline bool arrange_turned(plan& work, int dense, index_t width, index_t unroll,
   to.across = low < inner;
   if (!to.across) {
     work.swap_axes(leap_axis = inner + 1, crossing);
-    to.reduced_x_bits = reduce_tuning::turned_x_bits;
+    to.elements.x_bits = reduce_tuning::turned_x_bits;
   } else if (high < inner) {
     work.swap_axes(1, crossing);
-    to.kept_x_bits = reduce_tuning::turned_x_bits;
+    to.outputs.x_bits = reduce_tuning::turned_x_bits;
   } else {
     work.swap_axes(0, low);
     work.swap_axes(inner, high);
@@ -74,7 +64,8 @@ inline reduce_layout arrange_reduce(plan& work, index_t width, index_t unroll,
   // they are spread over the axis, so that neighbouring threads read neighbouring elements.
   layout.across = work.extents[0] > 1 &&
                   (outputs_are_dense || work.size(work.reduced) < reduce_tuning::least_row);
-  const bool spread = layout.across && !loads_packs(work, 0, width);
+  const bool spread = layout.across && (work.extents[0] % width != 0 ||
+                                        !move_in_packs(work, work.inputs(), width, 0));
   work.form_packs(layout.across ? 0 : inner, width, spread ? spacing::spread : spacing::adjacent);
   const bool is_short = work.reduced.count > 1 && work.extents[inner] < unroll;
   work.form_patches(is_short ? inner + 1 : inner, unroll, spacing::spread);

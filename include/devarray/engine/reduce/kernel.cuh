@@ -19,9 +19,8 @@ struct reduce_space {
   static constexpr int rank = kept_rank + Reduced;
 
   reduce_space(const plan& work, const reduce_layout& layout, index_t elements_for_each)
-      : kept(work, work.kept, reduce_tuning::block_bits - layout.team.lane_bits,
-             layout.kept_x_bits),
-        reduced(work, work.reduced, layout.team.lane_bits, layout.reduced_x_bits),
+      : kept(work, work.kept, reduce_tuning::block_bits - layout.team.lane_bits, layout.outputs),
+        reduced(work, work.reduced, layout.team.lane_bits, layout.elements),
         bounds(work),
         ordinal(work, work.ordinal, 1),
         elements(elements_for_each),
@@ -52,7 +51,7 @@ __device__ void accumulate(typename Reducer::state (&states)[Columns],
     if (index >= space.reduced.count) continue;
     place.template set<Space::kept_rank>(space.reduced.axes.split(index));
     const auto mine = space.bounds.template patch_at<Width, Unroll>(place);
-    const auto values = compute(formula, load(inputs, mine), mine);
+    const auto values = compute(formula, inputs.load(mine), mine);
     results<index_t, Width, Unroll> ordinals;
     space.ordinal.load(mine, ordinals);
 

@@ -29,7 +29,7 @@ void reduce_into(const shape<N>& extents, unsigned axes, const operand& out,
   work.add_output(op, out);
   work.add_inputs(op, source.operands, source.side.tables);
   work.add_inputs(op, epilogue.operands, epilogue.side.tables);
-  if (!Reducer::needs_position) work.ordinal = {};
+  if (!Reducer::needs_position) work.ordinal = mapping();
 
   const index_t elements = work.size(work.reduced);
   const index_t multiprocessors = op.context().limits.multiprocessors;
@@ -51,9 +51,7 @@ void reduce_into(const shape<N>& extents, unsigned axes, const operand& out,
         {.grid = {space.kept.tiles, parts},
          .block = reduce_tuning::block_size,
          .mode = launch_mode::early_start},
-        space, reducer, source.formula,
-        inputs_of<index_t, space_type::rank, Inputs...>(piece, width,
-                                                        std::index_sequence_for<Inputs...>()),
+        space, reducer, source.formula, {piece, piece.inputs(), width},
         {piece, epilogue.formula, sizeof...(Inputs)}, board);
     board.first_part += parts;
   });

@@ -34,10 +34,12 @@ inline kernel_facts facts_of(const void* kernel, int device, const call_site& wh
   static std::mutex mutex;
   static auto& known = *new std::vector<entry>;  // Sorted. It compiles faster than a map.
   const std::pair key(reinterpret_cast<std::uintptr_t>(kernel), device);
+  thread_local entry last{};
+  if (last.key == key) return last.facts;
   const std::lock_guard lock(mutex);
   const auto place = std::partition_point(known.begin(), known.end(),
                                           [&](const entry& other) { return other.key < key; });
-  if (place != known.end() && place->key == key) return place->facts;
+  if (place != known.end() && place->key == key) return (last = *place).facts;
 
   cudaFuncAttributes raw{};
   check(cudaFuncGetAttributes(&raw, kernel), "loading the kernel", where);

@@ -42,6 +42,7 @@ class tracker {
 
   /// Makes `line` wait for what conflicts with `next` on other streams.
   void order(const std::shared_ptr<timeline>& line, const footprint& next) {
+    if (only_line_.load(std::memory_order_acquire) == line.get()) return;
     const std::lock_guard lock(mutex_);
     for (use& earlier : uses_) {
       if (earlier.line == line || earlier.awaited_by == line) continue;
@@ -68,6 +69,9 @@ class tracker {
     });
     uses_.push_back(std::move(added));
     if (uses_.size() > capacity) shrink(line);
+    const bool is_alone =
+        std::all_of(uses_.begin(), uses_.end(), [&](const use& each) { return each.line == line; });
+    only_line_.store(is_alone ? line.get() : nullptr, std::memory_order_release);
     is_idle_.store(false, std::memory_order_release);
   }
 
@@ -180,6 +184,7 @@ class tracker {
   std::mutex mutex_;
   std::vector<use> uses_;  // Oldest first.
   std::atomic<bool> is_idle_ = true;
+  std::atomic<const timeline*> only_line_ = nullptr;  ///< Of all the uses, if they have but one.
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -1,0 +1,216 @@
+// One operand as a kernel sees it, and the ways to move its share of a patch.
+#pragma once
+
+#include <devarray/core/number.cuh>
+#include <devarray/engine/formula.cuh>
+#include <devarray/engine/patch.cuh>
+#include <devarray/kernel/pack.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+template <class T>
+concept positional = std::same_as<std::remove_const_t<T>, position>;
+
+/// What a formula is given for an operand of type `T`.
+template <class T>
+using loaded_t = std::conditional_t<positional<T>, index_t, std::remove_const_t<T>>;
+
+/// Bytes of memory in one element from each operand.
+template <class... Ts>
+inline constexpr std::size_t bytes_of = ((positional<Ts> ? 0 : sizeof(Ts)) + ... + 0);
+
+/// One operand's share of a patch.
+template <class T, int Width, int Unroll>
+struct fragment {
+  __device__ T& operator()(int u, int i) { return packs[u].values[i]; }
+  __device__ const T& operator()(int u, int i) const { return packs[u].values[i]; }
+
+  pack<T, Width> packs[Unroll];
+};
+
+/// Values that needn't move together, and so needn't be aligned.
+template <class T, int Width, int Unroll>
+struct results {
+  __device__ T& operator()(int u, int i) { return held.values[u * Width + i]; }
+  __device__ const T& operator()(int u, int i) const { return held.values[u * Width + i]; }
+
+  uninitialised<T, Width * Unroll> held;
+};
+
+/// Of each element of a patch, or of the corner in place of one that doesn't exist.
+template <int W, int U, int Rank, class Offset>
+__device__ results<Offset, W, U> offsets_in(const patch<W, U, Rank>& over,
+                                            const steps<Offset, Rank>& step) {
+  const Offset first = step.to(over.corner);
+  results<Offset, W, U> offsets;
+  DEVARRAY_UNROLL
+  for (int k = 0; k < W * U; ++k) {
+    offsets(k / W, k % W) = first + (over.has(k / W, k % W) ? step.within(k / W, k % W) : 0);
+  }
+  return offsets;
+}
+
+/// How a pack lies in memory.
+enum class packing : std::uint8_t {
+  whole,     ///< It moves in one access.
+  repeated,  ///< It is one element.
+  scattered
+};
+
+/// For the plan's own packs, or else for packs that it has yet to form along `pack_axis`.
+inline packing packing_of(const plan& in, const mapping& elements, index_t width,
+                          int pack_axis = -1) {
+  const index_t neighbour = pack_axis < 0 ? elements.neighbour : elements.strides[pack_axis];
+  if (width == 1 || !elements.in_memory) return packing::whole;
+  if (neighbour != 1) return neighbour == 0 ? packing::repeated : packing::scattered;
+  index_t offsets = elements.leap;
+  for (int axis = 0; axis < in.reduced.end(); ++axis) {
+    if (in.extents[axis] > 1 && axis != pack_axis) offsets |= elements.strides[axis];
+  }
+  const bool aligned =
+      ((offsets * elements.unit | elements.origin) & (width * elements.unit - 1)) == 0;
+  return aligned ? packing::whole : packing::scattered;
+}
+
+inline bool move_in_packs(const plan& in, std::span<const mapping> operands, index_t width,
+                          int pack_axis) {
+  for (const mapping& each : operands) {
+    if (packing_of(in, each, width, pack_axis) == packing::scattered) return false;
+  }
+  return true;
+}
+
+/// An operand as a kernel sees it. `T` is const for an input.
+template <class T, std::signed_integral Offset, int Rank>
+struct device_operand {
+  template <int Width, int Unroll>
+  using fragment_type = fragment<loaded_t<T>, Width, Unroll>;
+
+  device_operand(const plan& in, const mapping& elements, index_t width)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): plans hold addresses of any type.
+      : data(reinterpret_cast<T*>(elements.origin)),
+        step(elements),
+        packs(packing_of(in, elements, width)) {}
+
+  __device__ loaded_t<T> at(const coordinates<Rank>& place, int i) const {
+    return data[step.to(place, i)];
+  }
+
+  template <int W, int U>
+  __device__ void load_whole(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
+    DEVARRAY_UNROLL
+    for (int u = 0; u < U; ++u)
+      to.packs[u] = *reinterpret_cast<const pack<loaded_t<T>, W>*>(find_pack(from, u));
+  }
+
+  template <int W, int U>
+  __device__ void load(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
+    if (W == 1 || (packs == packing::whole && from.has_whole_packs())) return load_whole(from, to);
+    if (packs != packing::repeated) return load_scattered(from, to);
+    DEVARRAY_UNROLL
+    for (int u = 0; u < U; ++u) {
+      const auto value = *find_pack(from, u);
+      DEVARRAY_UNROLL
+      for (int i = 0; i < W; ++i) to(u, i) = value;
+    }
+  }
+
+  template <int W, int U>
+  __device__ void load_scattered(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
+    memset(static_cast<void*>(&to), 0, sizeof to);
+    walk(from, [&](int u, int i, T& element) { to(u, i) = element; });
+  }
+
+  /// At offsets that another operand has worked out.
+  template <int W, int U>
+  __device__ void load_at(const patch<W, U, Rank>& /*from*/, const results<Offset, W, U>& offsets,
+                          fragment_type<W, U>& to) const {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < W * U; ++k) to(k / W, k % W) = data[offsets(k / W, k % W)];
+  }
+
+  template <int W, int U, class Value>
+  __device__ void store(const patch<W, U, Rank>& to, const results<Value, W, U>& values) const {
+    fragment<T, W, U> from;
+    DEVARRAY_UNROLL
+    for (int k = 0; k < W * U; ++k) from(k / W, k % W) = convert<T>(values(k / W, k % W));
+    if (W > 1 && (packs != packing::whole || !to.has_whole_packs())) {
+      return walk(to, [&](int u, int i, T& element) { element = from(u, i); });
+    }
+    T* const first = data + step.to(to.corner);
+    DEVARRAY_UNROLL
+    for (int u = 0; u < U; ++u) {
+      if (to.has(u, 0)) *reinterpret_cast<pack<T, W>*>(first + step.within(u, 0)) = from.packs[u];
+    }
+  }
+
+  /// Calls `visit(u, i, element)` for each that exists. Stepping a pointer takes the fewest
+  /// instructions.
+  template <int W, int U, class Visit>
+  __device__ void walk(const patch<W, U, Rank>& over, const Visit& visit) const {
+    T* first = data + step.to(over.corner);
+    DEVARRAY_UNROLL
+    for (int u = 0; u < U; ++u, first += step.leap) {
+      T* element = first;
+      DEVARRAY_UNROLL
+      for (int i = 0; i < W; ++i, element += step.neighbour) {
+        if (over.has(u, i)) visit(u, i, *element);
+      }
+    }
+  }
+
+  /// Pack `u`, or the first in place of one that doesn't exist.
+  template <int W, int U>
+  __device__ T* find_pack(const patch<W, U, Rank>& in, int u) const {
+    return data + (step.to(in.corner) + (in.has(u, 0) ? step.within(u, 0) : 0));
+  }
+
+  T* data;
+  steps<Offset, Rank> step;
+  packing packs;
+};
+
+template <positional T, std::signed_integral Offset, int Rank>
+struct device_operand<T, Offset, Rank> {
+  template <int Width, int Unroll>
+  using fragment_type = results<index_t, Width, Unroll>;
+
+  device_operand(const plan& /*in*/, const mapping& values, index_t /*width*/)
+      : origin(values.origin), step(values) {}
+
+  __device__ index_t at(const coordinates<Rank>& place, int i) const {
+    return origin + step.to(place, i);
+  }
+
+  template <int W, int U>
+  __device__ void load(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
+    const auto offsets = offsets_in(from, step);
+    DEVARRAY_UNROLL
+    for (int k = 0; k < W * U; ++k) to(k / W, k % W) = origin + offsets(k / W, k % W);
+  }
+
+  template <int W, int U>
+  __device__ void load_whole(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
+    load(from, to);
+  }
+
+  template <int W, int U>
+  __device__ void load_at(const patch<W, U, Rank>& from, const results<Offset, W, U>& /*offsets*/,
+                          fragment_type<W, U>& to) const {
+    load(from, to);
+  }
+
+  /// As an output it has no memory, and each value knows its own place.
+  template <int W, int U, class Value>
+  __device__ void store(const patch<W, U, Rank>& to, const results<Value, W, U>& values) const {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < W * U; ++k) {
+      if (to.has(k / W, k % W)) values(k / W, k % W).commit();
+    }
+  }
+
+  index_t origin;
+  steps<Offset, Rank> step;
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
