@@ -3,6 +3,7 @@ devarray_add_mergeable_sources(bench main.cu algorithms.cu floyd_warshall.cu hea
                                      matmul.cu memory.cu notation.cu reduce.cu strided.cu ufunc.cu)
 devarray_configure(bench)
 devarray_allow_quick_kernels(bench)
+devarray_add_mergeable_sources(bench pairs.cu rows.cu)
 target_link_libraries(bench PRIVATE example_common CUDA::cublas CUDA::curand)
 
 # What compile_time.py times against the quickstart. It is built so that it stays a valid program.

@@ -46,6 +46,8 @@ std::vector<row> memory_rows();
 std::vector<row> reduce_rows();
 std::vector<row> strided_rows();
 std::vector<row> notation_rows();
+std::vector<row> chain_rows();
+std::vector<row> pair_rows();
 std::vector<row> algorithm_rows();
 std::vector<row> floyd_warshall_rows();
 std::vector<row> heat_rows();

@@ -7,6 +7,7 @@
 #include <devarray/array/print.cuh>
 #include <devarray/array/sequences.cuh>
 #include <devarray/array/wrap.cuh>
+#include <devarray/expr/explain.cuh>
 #include <devarray/expr/maths.cuh>
 #include <devarray/expr/numpy_maths.cuh>
 #include <devarray/expr/pad.cuh>

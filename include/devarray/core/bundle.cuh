@@ -17,7 +17,9 @@ template <class Indices, class... Ts>
 struct numbered;
 
 template <std::size_t... Is, class... Ts>
-struct numbered<std::index_sequence<Is...>, Ts...> : member<Is, Ts>... {};
+struct numbered<std::index_sequence<Is...>, Ts...> : member<Is, Ts>... {
+  using each = std::index_sequence<Is...>;
+};
 
 template <class... Ts>
 using bundle = numbered<std::index_sequence_for<Ts...>, Ts...>;
@@ -33,10 +35,11 @@ DEVARRAY_HOST_DEVICE constexpr const T& nth(const member<Index, T>& all) {
 }
 
 /// Calls `visit(index, member)` for each, where `index.value` is a constant.
-template <std::size_t... Is, class... Ts, class Visit>
-__device__ void for_each_member([[maybe_unused]] numbered<std::index_sequence<Is...>, Ts...>& all,
-                                [[maybe_unused]] const Visit& visit) {
-  (visit(std::integral_constant<std::size_t, Is>(), nth<Is>(all)), ...);
+template <class Bundle, class Visit>
+__device__ void for_each_member(Bundle& all, const Visit& visit) {
+  [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+    (visit(std::integral_constant<std::size_t, Is>(), nth<Is>(all)), ...);
+  }(typename Bundle::each());
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

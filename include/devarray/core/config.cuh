@@ -29,14 +29,15 @@
 
 #define DEVARRAY_HOST_DEVICE __host__ __device__
 
-// `#pragma unroll` and `#pragma unroll 1`, in code that the host's compiler sees too.
+// `#pragma unroll`, in code that the host's compiler sees too.
 #if defined(__CUDA_ARCH__)
-#  define DEVARRAY_UNROLL _Pragma("unroll")
-#  define DEVARRAY_ROLLED _Pragma("unroll 1")
+#  define DEVARRAY_PRAGMA(text) _Pragma(#text)
 #else
-#  define DEVARRAY_UNROLL
-#  define DEVARRAY_ROLLED
+#  define DEVARRAY_PRAGMA(text)
 #endif
+#define DEVARRAY_UNROLL DEVARRAY_PRAGMA(unroll)
+#define DEVARRAY_UNROLL_BY(count) DEVARRAY_PRAGMA(unroll(count))
+#define DEVARRAY_ROLLED DEVARRAY_UNROLL_BY(1)
 
 /// Marks a lambda for `for_each` or `vectorize`. nvcc needs `--extended-lambda` for it.
 #define DEVARRAY_LAMBDA __host__ __device__

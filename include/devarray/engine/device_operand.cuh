@@ -11,13 +11,18 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class T>
 concept positional = std::same_as<std::remove_const_t<T>, position>;
 
+template <class T>
+inline constexpr bool is_in_memory = !positional<T>;
+template <class T>
+inline constexpr bool is_in_memory<reduction_result<T>> = false;
+
 /// What a formula is given for an operand of type `T`.
 template <class T>
 using loaded_t = std::conditional_t<positional<T>, index_t, std::remove_const_t<T>>;
 
 /// Bytes of memory in one element from each operand.
 template <class... Ts>
-inline constexpr std::size_t bytes_of = ((positional<Ts> ? 0 : sizeof(Ts)) + ... + 0);
+inline constexpr std::size_t bytes_of = ((is_in_memory<Ts> ? sizeof(Ts) : 0) + ... + 0);
 
 /// One operand's share of a patch.
 template <class T, int Width, int Unroll>
@@ -33,6 +38,11 @@ template <class T, int Width, int Unroll>
 struct results {
   __device__ T& operator()(int u, int i) { return held.values[u * Width + i]; }
   __device__ const T& operator()(int u, int i) const { return held.values[u * Width + i]; }
+
+  __device__ void fill(const T& value) {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < Width * Unroll; ++k) held.values[k] = value;
+  }
 
   uninitialised<T, Width * Unroll> held;
 };
@@ -123,8 +133,7 @@ struct device_operand {
 
   /// At offsets that another operand has worked out.
   template <int W, int U>
-  __device__ void load_at(const patch<W, U, Rank>& /*from*/, const results<Offset, W, U>& offsets,
-                          fragment_type<W, U>& to) const {
+  __device__ void load_at(const results<Offset, W, U>& offsets, fragment_type<W, U>& to) const {
     DEVARRAY_UNROLL
     for (int k = 0; k < W * U; ++k) to(k / W, k % W) = data[offsets(k / W, k % W)];
   }
@@ -142,6 +151,11 @@ struct device_operand {
     for (int u = 0; u < U; ++u) {
       if (to.has(u, 0)) *reinterpret_cast<pack<T, W>*>(first + step.within(u, 0)) = from.packs[u];
     }
+  }
+
+  template <class Value>
+  __device__ void store_at(const coordinates<Rank>& place, int i, const Value& value) const {
+    data[step.to(place, i)] = convert<T>(value);
   }
 
   /// Calls `visit(u, i, element)` for each that exists. Stepping a pointer takes the fewest
@@ -168,49 +182,6 @@ struct device_operand {
   T* data;
   steps<Offset, Rank> step;
   packing packs;
-};
-
-template <positional T, std::signed_integral Offset, int Rank>
-struct device_operand<T, Offset, Rank> {
-  template <int Width, int Unroll>
-  using fragment_type = results<index_t, Width, Unroll>;
-
-  device_operand(const plan& /*in*/, const mapping& values, index_t /*width*/)
-      : origin(values.origin), step(values) {}
-
-  __device__ index_t at(const coordinates<Rank>& place, int i) const {
-    return origin + step.to(place, i);
-  }
-
-  template <int W, int U>
-  __device__ void load(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
-    const auto offsets = offsets_in(from, step);
-    DEVARRAY_UNROLL
-    for (int k = 0; k < W * U; ++k) to(k / W, k % W) = origin + offsets(k / W, k % W);
-  }
-
-  template <int W, int U>
-  __device__ void load_whole(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
-    load(from, to);
-  }
-
-  template <int W, int U>
-  __device__ void load_at(const patch<W, U, Rank>& from, const results<Offset, W, U>& /*offsets*/,
-                          fragment_type<W, U>& to) const {
-    load(from, to);
-  }
-
-  /// As an output it has no memory, and each value knows its own place.
-  template <int W, int U, class Value>
-  __device__ void store(const patch<W, U, Rank>& to, const results<Value, W, U>& values) const {
-    DEVARRAY_UNROLL
-    for (int k = 0; k < W * U; ++k) {
-      if (to.has(k / W, k % W)) values(k / W, k % W).commit();
-    }
-  }
-
-  index_t origin;
-  steps<Offset, Rank> step;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -12,11 +12,13 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 /// A node that is pure may be computed on zeros, or for an element more than once.
-template <class T, std::size_t Arity, bool IsPure = true>
+/// One with no settings is described in full by its type.
+template <class T, std::size_t Arity, bool IsPure = true, bool HasSettings = false>
 struct node {
   using value_type = T;
   static constexpr std::size_t arity = Arity;
   static constexpr bool is_pure = IsPure;
+  static constexpr bool has_settings = HasSettings;
 };
 
 template <class T>
@@ -28,7 +30,7 @@ struct input_node : node<T, 1> {
 };
 
 template <class T>
-struct scalar_node : node<T, 0> {
+struct scalar_node : node<T, 0, true, true> {
   template <std::size_t First, class Values>
   __device__ T at(const Values& /*values*/) const {
     return value;
@@ -42,7 +44,8 @@ struct call_node;
 
 template <class Result, class F, bool IsPure, std::size_t... Is, class... Children>
 struct call_node<Result, F, IsPure, std::index_sequence<Is...>, Children...>
-    : node<Result, (Children::arity + ... + 0), (Children::is_pure && ... && IsPure)> {
+    : node<Result, (Children::arity + ... + 0), (Children::is_pure && ... && IsPure),
+           (Children::has_settings || ... || !std::is_empty_v<F>)> {
   template <std::size_t Index>
   static constexpr std::size_t consumed_before = ((Is < Index ? Children::arity : 0) + ... + 0);
 
@@ -53,6 +56,19 @@ struct call_node<Result, F, IsPure, std::index_sequence<Is...>, Children...>
 
   bundle<Children...> children;
   F f;
+};
+
+/// A formula that mentions some of `Arity` operands several times. Its own `k`th is `Wires[k]`.
+template <class Formula, std::size_t Arity, std::size_t... Wires>
+struct shared_node
+    : node<typename Formula::value_type, Arity, Formula::is_pure, Formula::has_settings> {
+  template <std::size_t First, class Values>
+  __device__ typename Formula::value_type at(const Values& values) const {
+    using mentions = bundle<std::remove_cvref_t<decltype(nth<First + Wires>(values))>...>;
+    return formula.template at<0>(mentions{{nth<First + Wires>(values)}...});
+  }
+
+  Formula formula;
 };
 
 /// What a formula reads besides its operands.

@@ -5,7 +5,7 @@
 // result.
 #pragma once
 
-#include <devarray/engine/device_operand.cuh>
+#include <devarray/engine/virtual_operands.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -47,6 +47,25 @@ class device_inputs {
     return loaded;
   }
 
+  /// The same for inputs `Is` alone.
+  template <int W, int U, std::size_t... Is>
+  __device__ void load([[maybe_unused]] const patch<W, U, Rank>& from,
+                       [[maybe_unused]] fragments<W, U>& to,
+                       std::index_sequence<Is...> /*chosen*/) const {
+    if constexpr (sizeof...(Is) > 1 && W > 1 && bytes_of<Inputs...> > 0) {
+      if (how_ == loading::whole && from.has_whole_packs()) {
+        return (nth<Is>(operands).load_whole(from, nth<Is>(to)), ...);
+      }
+      if constexpr (sizeof...(Is) > 2 && (is_in_memory<Inputs> && ...)) {
+        if (how_ == loading::alike) {
+          const auto offsets = offsets_in(from, nth<0>(operands).step);
+          return (nth<Is>(operands).load_at(offsets, nth<Is>(to)), ...);
+        }
+      }
+    }
+    (nth<Is>(operands).load(from, nth<Is>(to)), ...);
+  }
+
   bundle<device_operand<const Inputs, Offset, Rank>...> operands;
 
  private:
@@ -55,30 +74,13 @@ class device_inputs {
                 std::index_sequence<Is...> /*each*/)
       : operands{{{work, inputs[Is], width}}...}, how_(loading_of(work, inputs, width)) {}
 
-  template <int W, int U, class Fragments, std::size_t... Is>
-  __device__ void load([[maybe_unused]] const patch<W, U, Rank>& from,
-                       [[maybe_unused]] Fragments& to, std::index_sequence<Is...> /*each*/) const {
-    if constexpr (sizeof...(Is) > 1 && W > 1 && bytes_of<Inputs...> > 0) {
-      if (how_ == loading::whole && from.has_whole_packs()) {
-        return (nth<Is>(operands).load_whole(from, nth<Is>(to)), ...);
-      }
-      if (sizeof...(Is) > 2 && how_ == loading::alike) {
-        const auto offsets = offsets_in(from, nth<0>(operands).step);
-        return (nth<Is>(operands).load_at(from, offsets, nth<Is>(to)), ...);
-      }
-    }
-    (nth<Is>(operands).load(from, nth<Is>(to)), ...);
-  }
-
   loading how_;
 };
 
-/// The formula's value at each element of a patch.
-template <class Formula, int W, int U, int Rank, std::size_t... Is, class... Fragments>
-__device__ auto compute(
-    const Formula& formula,
-    [[maybe_unused]] const numbered<std::index_sequence<Is...>, Fragments...>& loaded,
-    const patch<W, U, Rank>& at) {
+/// The formula's value at each element of a patch, where its operands are `loaded`'s `Is`.
+template <class Formula, class Fragments, int W, int U, int Rank, std::size_t... Is>
+__device__ auto compute(const Formula& formula, [[maybe_unused]] const Fragments& loaded,
+                        const patch<W, U, Rank>& at, std::index_sequence<Is...> /*wires*/) {
   results<typename Formula::value_type, W, U> values;
   DEVARRAY_UNROLL
   for (int k = 0; k < W * U; ++k) {
@@ -87,6 +89,12 @@ __device__ auto compute(
     values(k / W, k % W) = formula.template at<0>(elements{{nth<Is>(loaded)(k / W, k % W)}...});
   }
   return values;
+}
+
+template <class Formula, class Indices, class... Fragments, int W, int U, int Rank>
+__device__ auto compute(const Formula& formula, const numbered<Indices, Fragments...>& loaded,
+                        const patch<W, U, Rank>& at) {
+  return compute(formula, loaded, at, Indices());
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

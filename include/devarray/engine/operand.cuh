@@ -7,6 +7,7 @@
 #include <devarray/runtime/order/operation.cuh>
 
 #include <array>
+#include <span>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -29,6 +30,10 @@ struct domain {
 
 /// In place of an element type: the operand has no memory, and an element's value is its offset.
 struct position {};
+
+/// In place of an element type: the result of a reduction, which the kernel itself works out.
+template <class T>
+struct reduction_result {};
 
 struct operand {
   operand() {}  // NOLINT(modernize-use-equals-default): g++ would clear it with a slow `rep stos`.
@@ -96,7 +101,16 @@ struct operand {
   std::shared_ptr<storage> owner;  ///< Null for a position.
   index_t origin = 0;              ///< The first element's address, or the first position.
   index_t unit = 1;                ///< What a stride of 1 adds to that.
+  bool is_promised =
+      false;  ///< `owner` is a reduction that has yet to run, and `origin` counts from its result.
   index_t strides[max_rank] = {};  ///< 0 along an axis of extent 1, and past the rank.
+};
+
+/// What a kernel writes to: one operand, or one for each member of a `several`.
+struct output_list : std::span<const operand> {
+  output_list(const operand& only) : span(&only, 1) {}
+  template <std::size_t Count>
+  output_list(const std::array<operand, Count>& all) : span(all) {}
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

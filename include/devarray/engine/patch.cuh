@@ -14,6 +14,11 @@ using coordinates = digits<unsigned, Rank>;
 /// The most patches in a piece of a plan. The margin is for those that run over its edge.
 inline constexpr index_t most_patches = INT32_MAX - 0xffff;
 
+/// Whether groups of `count` leave little of an axis's last one idle.
+inline bool divides_well(index_t extent, index_t count) {
+  return extent % count == 0 || extent >= 8 * count;
+}
+
 /// Splits an index among `axes`, of which there are at most `Rank`.
 template <int Rank>
 mixed_radix<unsigned, Rank> radix_of(const plan& from, axis_range axes) {
@@ -62,10 +67,10 @@ struct patch {
     return (live >> (u * Width + i) & 1U) != 0;
   }
 
-  /// Whether no pack runs over an edge.
+  /// Whether it has packs, and none runs over an edge.
   [[nodiscard]] __device__ bool has_whole_packs() const {
     constexpr unsigned firsts = everything / (~0U >> (32 - Width));
-    return (live & firsts) == (live >> (Width - 1) & firsts);
+    return (live & firsts) == (live >> (Width - 1) & firsts) && live != 0;
   }
 
   coordinates<Rank> corner;  ///< It exists, even if `live` is 0.

@@ -67,22 +67,35 @@ class plan {
   }
 
   /// These declare the access to `op`. Outputs must come first.
-  void add_output(operation& op, const operand& written) {
-    add(op, written, access_mode::write);
-    ++output_count_;
+  void add_outputs(operation& op, output_list written) {
+    for (const operand& each : written) add(op, each, access_mode::write);
+    output_count_ = written.size();
   }
   void add_inputs(operation& op, std::span<const operand> read,
                   const std::vector<held_use>& tables) {
     for (const operand& input : read) add(op, input, access_mode::read);
-    for (const held_use& table : tables) op.touch(table.owner, table.what);
+    for (const held_use& table : tables) {
+      op.touch(table.owner, table.what);
+      table_bytes += table.what.span.end - table.what.span.begin;
+    }
+  }
+
+  /// For a plan that is only looked at.
+  void add_unordered(const operand& written, std::span<const operand> read) {
+    add(written);
+    output_count_ = 1;
+    for (const operand& input : read) add(input);
   }
 
   [[nodiscard]] const mapping& output(std::size_t i = 0) const { return operands_[i]; }
   [[nodiscard]] const mapping& input(std::size_t i) const { return operands_[output_count_ + i]; }
   [[nodiscard]] std::span<const mapping> operands() const { return operands_; }
+  [[nodiscard]] std::span<const mapping> outputs() const { return operands().first(output_count_); }
   [[nodiscard]] std::span<const mapping> inputs() const {
     return operands().subspan(output_count_);
   }
+
+  [[nodiscard]] const domain& whole() const { return over_; }
 
   [[nodiscard]] index_t size(axis_range axes) const {
     index_t count = 1;
@@ -158,6 +171,8 @@ class plan {
   index_t extents[max_plan_rank];
   mapping ordinal;  ///< An element's index among the reduced ones, in C order.
 
+  std::size_t table_bytes = 0;
+
   /// These are negative for the elements of a patch that exist.
   mapping pack_edge{-1};
   mapping leap_edge{-1};
@@ -165,6 +180,10 @@ class plan {
  private:
   void add(operation& op, const operand& from, access_mode mode) {
     op.touch(from.owner, {from.span(over_), mode});
+    add(from);
+  }
+
+  void add(const operand& from) {
     mapping& added = operands_.emplace_back(from.origin, from.unit, from.owner != nullptr);
     for (int axis = 0; axis < over_.rank; ++axis) added.strides[places_[axis]] = from.strides[axis];
   }

@@ -1,32 +1,13 @@
-// What each reduction computes. A reducer folds elements into a `state`, merges states in an order
-// that only the shape decides, and makes a `result` of the last.
+// What each reduction computes.
 #pragma once
 
 #include <devarray/core/arithmetic.cuh>
+#include <devarray/engine/reducer.cuh>
 
 #include <cmath>
 #include <limits>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
-
-/// The defaults for a reducer's optional parts.
-struct basic_reducer {
-  static constexpr bool needs_elements = false;
-  static constexpr bool needs_position = false;  ///< Without it, `add` is given 0.
-
-  /// Called after every few `add`s, and before any `merge`.
-  template <class State>
-  __device__ static void flush(State& /*state*/) {}
-};
-
-template <class R, class T>
-concept reducer_of = std::derived_from<R, basic_reducer> &&
-                     requires(const R& r, typename R::state& state, const T& value, index_t n) {
-                       { r.identity() } -> std::same_as<typename R::state>;
-                       r.add(state, value, n);
-                       r.merge(state, state);
-                       { r.finish(state, n) } -> std::same_as<typename R::result>;
-                     };
 
 /// The type of a sum or a product: integers take 64 bits, as in NumPy.
 template <class T>
@@ -76,12 +57,18 @@ struct sum_reducer : basic_reducer {
   __device__ result finish(const state& s, index_t /*count*/) const {
     return convert<result>(s.total);
   }
+  __device__ result finish_recent(const state& s, index_t /*count*/) const {
+    return convert<result>(s.recent);
+  }
 };
 
 template <number T, inexact Result>
 struct mean_reducer : sum_reducer<T, Result> {
   __device__ Result finish(const typename mean_reducer::state& s, index_t count) const {
     return convert<Result>(s.total / static_cast<double>(count));
+  }
+  __device__ Result finish_recent(const typename mean_reducer::state& s, index_t count) const {
+    return convert<Result>(s.recent / static_cast<real_t<compute_t<Result>>>(count));
   }
 };
 
@@ -123,8 +110,28 @@ inline constexpr T extreme_value =
     Limits::has_infinity ? T(Largest ? Limits::infinity() : -Limits::infinity())
                          : (Largest ? Limits::max() : Limits::min());
 
+/// `extreme_fn` in one instruction, where there is one. It differs only in which zero it picks.
+template <bool Largest>
+struct quick_extreme_fn {
+  template <real_number T>
+  __device__ T operator()(T a, T b) const {
+    return extreme_fn<Largest>()(a, b);
+  }
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  __device__ float operator()(float a, float b) const {
+    if constexpr (Largest) {
+      asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    } else {
+      asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    }
+    return a;
+  }
+#endif
+};
+
 template <bool Largest, real_number T>
-struct extreme_reducer : fold_reducer<extreme_fn<Largest>, compute_t<T>, T> {
+struct extreme_reducer : fold_reducer<quick_extreme_fn<Largest>, compute_t<T>, T> {
   static constexpr bool needs_elements = true;
   extreme_reducer() { this->neutral = extreme_value<!Largest, compute_t<T>>; }
 };
@@ -160,6 +167,7 @@ struct arg_extreme_reducer : basic_reducer {
 /// A user's operator. It need have no identity, so a state may be empty.
 template <class T, class Op>
 struct operator_reducer : basic_reducer {
+  static constexpr bool has_settings = true;
   using result = T;
   struct state {
     T value;

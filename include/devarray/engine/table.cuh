@@ -54,7 +54,7 @@ struct table_node;
 template <class Formula, int K, std::size_t... Is, class... Elements>
 struct table_node<Formula, K, std::index_sequence<Is...>, Elements...>
     : node<table_cursor<table_node<Formula, K, std::index_sequence<Is...>, Elements...>>,
-           sizeof...(Elements), Formula::is_pure> {
+           sizeof...(Elements), Formula::is_pure, true> {
   using element = typename Formula::value_type;
   static constexpr int rank = K;
 

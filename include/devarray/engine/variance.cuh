@@ -16,6 +16,7 @@ struct maybe_shrunk {
 /// method this has no division, for an element or for a merge.
 template <number T, real_float Result>
 struct variance_reducer : basic_reducer {
+  static constexpr bool has_settings = true;
   using result = Result;
   using point = precise_t<T>;
 

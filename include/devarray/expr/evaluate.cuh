@@ -3,6 +3,7 @@
 
 #include <devarray/array/print.cuh>
 #include <devarray/expr/operators.cuh>
+#include <devarray/expr/schedule/run.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
@@ -29,33 +30,18 @@ auto value_term(Source&& source, const call_site& where) {
   }
 }
 
-/// Whether `from` may read any of `written`, which has the shape `over`.
-template <class Term>
-bool reads(const Term& from, const operand& written, const domain& over) {
-  for (const operand& each : from.body.operands) {
-    if (may_overlap(written, over, each, from.extents)) return true;
-  }
-  return reads_from(written.span(over), from.body.side.tables);
-}
-
-template <class T, int N, class Term>
-void run_disjoint(const operand& out, const shape<N>& extents, const Term& work,
-                  const call_site& where) {
-  map_disjoint<T>(extents, out, work.body, where);
-}
-
 template <class T, int N, lazy E>
 void evaluate(const handle<T, N>& out, E&& source, const call_site& where) {
-  const auto& work = runnable_term<T>(std::forward<E>(source));
-  const call_site& line = where.line() != 0 ? where : work.where;
-  map<T>(out.layout.extents, target_of(out, work.extents, line), work.body, line);
+  auto&& work = runnable_term<T>(std::forward<E>(source));
+  const call_site line = where.line() != 0 ? where : work.where;
+  run<T, true>(target_of(out, work.extents, line), out.layout.extents, work, line);
 }
 
 template <class T, lazy E>
 auto evaluate_new(E&& source, const call_site& where) {
-  const auto& work = runnable_term<T>(std::forward<E>(source));
+  auto&& work = runnable_term<T>(std::forward<E>(source));
   auto out = handle<T, rank_of<E>>::allocate(work.extents, where);
-  map_disjoint<T>(work.extents, out.to_operand(where), work.body, where);
+  run<T, false>(out.to_operand(where), work.extents, work, where);
   return out;
 }
 

@@ -71,6 +71,11 @@ struct subscript_view {
 template <class Call, std::size_t Argument, std::size_t Operand, class... Views>
 struct argument_origin {};
 
+/// An argument of a call that has returned. Another call may have had the same type, so this is
+/// only a hint that two operands are the same.
+template <class Origin>
+struct past_origin {};
+
 template <class Origin, class View>
 struct origin_through : std::type_identity<Origin> {};
 template <class Call, std::size_t Argument, std::size_t Operand, class... Views, class View>

@@ -1,4 +1,4 @@
-// From an expression and a reducer to a result.
+// From an expression and a reducer to a result, or inside `fuse` to a promise of one.
 #pragma once
 
 #include <devarray/engine/reduce/reduce.cuh>
@@ -23,17 +23,31 @@ auto run_reduction(X&& x, const Along& along, const Reducer& reducer, const call
                 "name the axis with da::axis(k); to compare two arrays, use minimum or maximum");
   if constexpr (axis_choice<Along>) {
     using result = typename Reducer::result;
-    const auto source = as_term(std::forward<X>(x), where);
+    auto source = as_term(std::forward<X>(x), where);
     const auto chosen = chosen_axes<rank_of<X>>(along, where);
+    using source_type = decltype(source);
+    using axes_type = std::remove_const_t<decltype(chosen)>;
     if (Reducer::needs_elements) require_elements_along(chosen, source.extents, where);
+    const auto extents = chosen.result_shape(source.extents);
 
-    auto out =
-        handle<result, chosen.result_rank>::allocate(chosen.result_shape(source.extents), where);
-    const auto collapsed =
-        out.with(layout<rank_of<X>>::contiguous(chosen.collapsed(source.extents)));
-    reduce_into<result, chosen.count>(source.extents, chosen.bits, collapsed.to_operand(where),
-                                      source.body, reducer, plain_epilogue<result>(), where);
-    return access::make<result>(std::move(out));
+    if constexpr (symbolic<X> || has_promises<source_type> ||
+                  pairs_in<source_type, axes_type>.sides != 0) {
+      auto whole =
+          to_expression(term_of(make_promise(std::move(source), chosen, reducer, where), extents));
+      if constexpr (symbolic<X>) {
+        return whole;
+      } else {
+        return eval(std::move(whole), where);
+      }
+    } else {
+      auto out = handle<result, axes_type::result_rank>::allocate(extents, where);
+      const auto collapsed =
+          out.with(layout<rank_of<X>>::contiguous(chosen.collapsed(source.extents)));
+      reduce_into<result, axes_type::count>(source.extents, chosen.bits,
+                                            collapsed.to_operand(where), source.body, reducer,
+                                            plain_epilogue<result>(), where);
+      return access::make<result>(std::move(out));
+    }
   }
 }
 

@@ -72,7 +72,8 @@ void scatter_disjoint(const call_site& where, const device_array<T, N>& target, 
     const auto all =
         combine<false>(where, scatter_fn<Op, sizeof...(Picks)>{bounds}, std::move(values),
                        std::move(wanted), std::move(table), std::move(places)...);
-    run_disjoint<position>(operand::counting(extents, c_strides(extents)), extents, all, where);
+    map_disjoint<position>(extents, operand::counting(extents, c_strides(extents)), all.body,
+                           where);
   };
   with_lookup(write, where, as_term(target, where), std::move(picks)...);
 }
@@ -112,7 +113,7 @@ void scatter(const call_site& where, A&& target, Source&& source, Picks... picks
   static_assert(!symbolic<Source> && !(Picks::is_symbolic || ...),
                 "a fused function can't write to an array");
   require_distinct_elements(access::of(target).layout, where);
-  const auto run = [&](auto values, auto... places) {
+  const auto write = [&](auto values, auto... places) {
     if constexpr (std::same_as<Op, store_op> && !stored_whole<T>) {
       scatter_last(where, target, std::move(values), std::move(places)...);
     } else {
@@ -122,11 +123,13 @@ void scatter(const call_site& where, A&& target, Source&& source, Picks... picks
   };
 
   auto values = value_term<T>(std::forward<Source>(source), where);
+  keep_promises(values);
+  (keep_promises(picks), ...);
   const operand written = access::of(target).to_operand(where);
   if (reads(values, written, target.shape()) || (reads(picks, written, target.shape()) || ...)) {
-    return run(detached(std::move(values), where), detached(std::move(picks), where)...);
+    return write(detached(std::move(values), where), detached(std::move(picks), where)...);
   }
-  run(std::move(values), std::move(picks)...);
+  write(std::move(values), std::move(picks)...);
 }
 
 /// `picks` is indices for the first axis, or a tuple of them for the first few.

@@ -25,7 +25,7 @@ auto as_table(term<Formula, N, IsSymbolic, Leaves...> source, const indices<N>& 
       {table{{}, source.body.formula, {}}}, result, where};
   made.body.side = std::move(source.body.side);
 
-  [[maybe_unused]] const auto bind = [&](std::size_t i, bool is_promised, indices<K>& indexed) {
+  [[maybe_unused]] const auto bind = [&](std::size_t i, indices<K>& indexed) {
     const operand& from = source.body.operands[i];
     const indices<N> strides = from.layout_in(source.extents).strides;
     indices<M> steps;
@@ -34,14 +34,15 @@ auto as_table(term<Formula, N, IsSymbolic, Leaves...> source, const indices<N>& 
           strides[axis] * from.unit;
     }
     made.body.operands[i] = operand::counting(result, steps, from.origin);
-    if (is_promised) {
+    if (from.is_promised) {
       made.body.operands[i].owner = from.owner;
+      made.body.operands[i].is_promised = true;
     } else if (from.owner) {
       made.body.side.tables.push_back({from.owner, {from.span(source.extents), access_mode::read}});
     }
   };
   [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    (bind(Is, promised<Leaves>, nth<Is>(made.body.formula.operands).strides), ...);
+    (bind(Is, nth<Is>(made.body.formula.operands).strides), ...);
   }(std::index_sequence_for<Leaves...>());
   return made;
 }

@@ -18,6 +18,7 @@ struct term {
   using value_type = typename Formula::value_type;
   using leaves = type_list<Leaves...>;
   static constexpr int rank = N;
+  static constexpr std::size_t arity = sizeof...(Leaves);
   static constexpr bool is_symbolic = IsSymbolic;
 
   bound_formula<Formula, typename Leaves::element...> body;
@@ -69,7 +70,9 @@ auto as_term(X&& x, [[maybe_unused]] const call_site& where) {
 }
 
 template <class... As, class... Bs>
-type_list<As..., Bs...> operator+(type_list<As...>, type_list<Bs...>);
+constexpr type_list<As..., Bs...> operator+(type_list<As...> /*a*/, type_list<Bs...> /*b*/) {
+  return {};
+}
 
 template <class Formula, int N, bool IsSymbolic, class Leaves>
 struct term_with;

@@ -4,6 +4,7 @@
 #include <devarray/core/basics.cuh>
 
 #include <algorithm>
+#include <bit>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -18,7 +19,8 @@ struct uninitialised {
 
 /// Neighbours that move in one access.
 template <class T, int Width>
-struct alignas(Width == 1 ? alignof(T) : Width * sizeof(T)) pack : uninitialised<T, Width> {};
+struct alignas(Width > 1 && std::has_single_bit(Width * sizeof(T)) ? Width * sizeof(T) : alignof(T))
+    pack : uninitialised<T, Width> {};
 
 inline constexpr int max_access_bytes = 16;
 

@@ -14,7 +14,8 @@ class config_resolver {
  public:
   config_resolver(const operation& op, const void* kernel)
       : kernel_(kernel),
-        limits_(op.context().limits),
+        context_(op.context()),
+        limits_(context_.limits),
         needs_(facts_of(kernel, op.context().id, op.where()).attributes),
         where_(op.where()) {}
 
@@ -93,7 +94,6 @@ class config_resolver {
 
   /// Opts into more than 48 KiB where that is needed.
   [[nodiscard]] std::size_t granted_shared(index_t bytes) const {
-    constexpr index_t without_opt_in = index_t{48} * 1024;
     const auto declared = static_cast<index_t>(needs_.shared_bytes);
     const index_t most = limits_.shared_bytes_per_block - declared;
     if (bytes < 0) refuse("shared_bytes is negative: ", bytes);
@@ -102,12 +102,7 @@ class config_resolver {
              " of static shared memory are above the device's limit of ",
              limits_.shared_bytes_per_block);
     }
-    if (bytes + declared > without_opt_in) {
-      // Always the most, so that no thread lowers what another has just raised.
-      check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 static_cast<int>(most)),
-            "raising the shared memory limit", where_);
-    }
+    allow_shared(kernel_, context_, static_cast<std::size_t>(bytes), where_);
     return static_cast<std::size_t>(bytes);
   }
 
@@ -142,6 +137,7 @@ class config_resolver {
   }
 
   const void* kernel_;
+  const device_context& context_;
   const device_limits& limits_;
   kernel_attributes needs_;
   call_site where_;

@@ -20,6 +20,8 @@ struct raw_config {
   dim3 block;
   std::size_t shared_bytes = 0;
   launch_mode mode = launch_mode::ordinary;
+  unsigned cluster =
+      1;  ///< Blocks along x that run together, and reach each other's shared memory.
 };
 
 /// For a `grid_stride` loop over `count` elements: enough blocks to even out the load, and few

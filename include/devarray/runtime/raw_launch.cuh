@@ -26,24 +26,40 @@ inline std::string mangled_name(const void* kernel) {
 
 inline void launch_erased(const operation& op, const void* kernel, const raw_config& config,
                           void** arguments) {
-  cudaLaunchAttribute attribute{};
+  cudaLaunchAttribute attributes[2];
   cudaLaunchConfig_t launch{config.grid, config.block, config.shared_bytes,
-                            op.stream(), &attribute,   0};
+                            op.stream(), attributes,   0};
+  const auto add = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
+    attributes[launch.numAttrs].id = id;
+    return attributes[launch.numAttrs++].val;
+  };
   if (config.mode == launch_mode::cooperative) {
-    attribute.id = cudaLaunchAttributeCooperative;
-    attribute.val.cooperative = 1;
-    launch.numAttrs = 1;
+    add(cudaLaunchAttributeCooperative).cooperative = 1;
   } else if (config.mode == launch_mode::early_start &&
              facts_of(kernel, op.context().id, op.where()).ptx_version >= 90) {
     // The kernel's architecture decides, not the device's: older code has no wait in it.
-    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    attribute.val.programmaticStreamSerializationAllowed = 1;
-    launch.numAttrs = 1;
+    add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed =
+        1;
   }
+  if (config.cluster > 1)
+    add(cudaLaunchAttributeClusterDimension).clusterDim = {config.cluster, 1, 1};
   check(cudaLaunchKernelExC(&launch, kernel, arguments), "launching a kernel", op.where());
 }
 
 #endif
+
+/// Opts into more than 48 KiB of shared memory, if `dynamic_bytes` needs that.
+inline void allow_shared(const void* kernel, const device_context& context,
+                         std::size_t dynamic_bytes, const call_site& where) {
+  constexpr std::size_t without_opt_in = std::size_t{48} * 1024;
+  if (dynamic_bytes == 0) return;
+  const std::size_t declared = facts_of(kernel, context.id, where).attributes.shared_bytes;
+  if (dynamic_bytes + declared <= without_opt_in) return;
+  // Always the most, so that no thread lowers what another has just raised.
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             context.limits.shared_bytes_per_block - static_cast<int>(declared)),
+        "raising the shared memory limit", where);
+}
 
 template <class... Params>
 void raw_launch(const operation& op, void (*kernel)(Params...), const raw_config& config,

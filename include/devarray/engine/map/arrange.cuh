@@ -42,11 +42,6 @@ inline int map_axis_to_split(const plan& work) {
   return work.kept.count > 1 ? axis_past_the_cache(work) : -1;
 }
 
-/// Whether groups of `count` leave little of an axis's last one idle.
-inline bool divides_well(index_t extent, index_t count) {
-  return extent % count == 0 || extent >= 8 * count;
-}
-
 /// Where a thread's `count` elements lie, if not side by side in memory. Neighbours on an outer
 /// axis are best: shifted slices and repeated rows then meet in one thread.
 inline std::pair<int, spacing> axis_for(const plan& work, index_t count) {

@@ -1,9 +1,9 @@
 // The elementwise kernel behind copies, fills and ufuncs, for operands that lie in the same order.
 #pragma once
 
+#include <devarray/engine/launch.cuh>
 #include <devarray/engine/map/arrange.cuh>
 #include <devarray/kernel/early_start.cuh>
-#include <devarray/runtime/raw_launch.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -28,13 +28,12 @@ void launch_map(const operation& op, plan& work, const Formula& formula) {
   constexpr int unroll = map_tuning::unroll<N, width, Inputs...>;
   const tile_shape tile = arrange_map(work, width, unroll);
   const tiling<rank> space(work, work.kept, map_tuning::block_bits, tile);
-  raw_launch(
-      op,
-      map_kernel<width, unroll, rank, Formula, device_operand<Out, int, rank>,
-                 device_inputs<int, rank, Inputs...>>,
-      {.grid = space.tiles, .block = map_tuning::block_size, .mode = launch_mode::early_start},
-      space, edges<int, rank>(work), formula, {work, work.output(), width},
-      {work, work.inputs(), width});
+  launch_schedule(op, "map", work,
+                  map_kernel<width, unroll, rank, Formula, device_output<Out, int, rank>,
+                             device_inputs<int, rank, Inputs...>>,
+                  {.grid = space.tiles, .block = map_tuning::block_size}, space,
+                  edges<int, rank>(work), formula, {work, work.outputs(), width},
+                  {work, work.inputs(), width});
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -21,14 +21,15 @@ bound_formula<input_node<T>, T> copy_of(operand source) {
 /// An input may be the output itself, but must not overlap it in any other way. Without `MayTurn`,
 /// the inputs lie in the output's order, and the tile kernel isn't compiled.
 template <class Out, bool MayTurn = true, int N, class Formula, class... Inputs>
-void map_disjoint(const shape<N>& extents, const operand& out,
+void map_disjoint(const shape<N>& extents, output_list out,
                   const bound_formula<Formula, Inputs...>& source, const call_site& where) {
 #if defined(DEVARRAY_HAS_KERNELS)
   operation op(where);
   if (extents.size() == 0) return;
   plan work(extents);
-  work.add_output(op, out);
+  work.add_outputs(op, out);
   work.add_inputs(op, source.operands, source.side.tables);
+  announce(work);
   work.simplify(work.output());
   work.for_each_piece(map_axis_to_split, [&](plan& piece) {
     if constexpr (MayTurn && N > 1 && tileable<Inputs...>) {

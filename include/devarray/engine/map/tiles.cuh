@@ -168,13 +168,12 @@ void launch_map_tiles(const operation& op, const plan& work, const Formula& form
   const tile_space<Rank> space(work, tile_size<Inputs...>);
   const bool is_turned[] = {work.input(Is).is_denser(1, 0)...};
   const mapping walked[] = {space.walked(work.input(Is), is_turned[Is])...};
-  raw_launch(
-      op,
-      map_tiles_kernel<Rank, Formula, device_operand<Out, int, Rank>,
-                       tiled_inputs<Rank, Inputs...>>,
-      {.grid = space.blocks, .block = map_tuning::tile_threads, .mode = launch_mode::early_start},
-      space, formula, {work, space.walked(work.output(), false), 1},
-      {{work, walked, 1}, {is_turned[Is]...}});
+  launch_schedule(op, "map in turned tiles", work,
+                  map_tiles_kernel<Rank, Formula, device_operand<Out, int, Rank>,
+                                   tiled_inputs<Rank, Inputs...>>,
+                  {.grid = space.blocks, .block = map_tuning::tile_threads}, space, formula,
+                  {work, space.walked(work.output(), false), 1},
+                  {{work, walked, 1}, {is_turned[Is]...}});
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

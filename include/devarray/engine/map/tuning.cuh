@@ -2,7 +2,7 @@
 // bytes in flight all come within 1% of each other.
 #pragma once
 
-#include <devarray/engine/loader.cuh>
+#include <devarray/engine/outputs.cuh>
 
 #include <algorithm>
 #include <bit>
@@ -20,8 +20,7 @@ inline constexpr std::size_t bytes_in_flight = 32;
 
 /// Elements in a pack. An array of rank 0 has just the one.
 template <int N, class... Ts>
-inline constexpr int width =
-    N == 0 ? 1 : pack_width<std::conditional_t<positional<Ts>, int, Ts>...>;
+inline constexpr int width = N == 0 ? 1 : pack_width<typename widest<Ts>::type...>;
 
 /// Packs for each thread. Past 8, the registers cost more than the loads gain. Two halve the cost
 /// of finding a patch, as long as they fit in `most_bytes`.

@@ -16,6 +16,20 @@ struct reduce_layout {
   tile_shape elements = {};  ///< A team's.
 };
 
+/// Whether `lead`'s elements lie closer together from one output to the next than within one.
+inline bool outputs_are_dense(const plan& work, const mapping& lead) {
+  const int inner = work.reduced.first;
+  return lead.strides[0] != 0 &&
+         (lead.strides[0] < lead.strides[inner] || work.extents[inner] == 1);
+}
+
+/// A patch's packs lie on the first reduced axis, unless that is too short.
+inline void form_reduced_patches(plan& work, index_t unroll) {
+  const int inner = work.reduced.first;
+  const bool is_short = work.reduced.count > 1 && work.extents[inner] < unroll;
+  work.form_patches(is_short ? inner + 1 : inner, unroll, spacing::spread);
+}
+
 /// For an input that is transposed against the largest. Packs lie along the dense axis of one, and
 /// patches and neighbouring threads along the other's, so that a block reads a tile of each, and
 /// the cache turns it. False if there is no such input.
@@ -55,27 +69,25 @@ inline reduce_layout arrange_reduce(plan& work, index_t width, index_t unroll,
   const mapping& lead = work.largest_input();
   work.simplify(lead);
   const int inner = work.reduced.first;
-  const bool outputs_are_dense =
-      lead.strides[0] != 0 && (lead.strides[0] < lead.strides[inner] || work.extents[inner] == 1);
+  const bool dense_outputs = outputs_are_dense(work, lead);
   reduce_layout layout;
-  if (arrange_turned(work, outputs_are_dense ? 0 : inner, width, unroll, layout)) return layout;
+  if (arrange_turned(work, dense_outputs ? 0 : inner, width, unroll, layout)) return layout;
 
   // A pack is neighbours. But if it is loaded piecemeal and its elements go to different outputs,
   // they are spread over the axis, so that neighbouring threads read neighbouring elements.
-  layout.across = work.extents[0] > 1 &&
-                  (outputs_are_dense || work.size(work.reduced) < reduce_tuning::least_row);
+  layout.across =
+      work.extents[0] > 1 && (dense_outputs || work.size(work.reduced) < reduce_tuning::least_row);
   const bool spread = layout.across && (work.extents[0] % width != 0 ||
                                         !move_in_packs(work, work.inputs(), width, 0));
   work.form_packs(layout.across ? 0 : inner, width, spread ? spacing::spread : spacing::adjacent);
-  const bool is_short = work.reduced.count > 1 && work.extents[inner] < unroll;
-  work.form_patches(is_short ? inner + 1 : inner, unroll, spacing::spread);
+  form_reduced_patches(work, unroll);
 
   // Neighbouring threads take whichever lie closer together: outputs, or one output's elements.
   // With few outputs, a block takes only a warp's width of them, and merges more by itself.
   const bool has_few = work.size(work.kept) <
                        reduce_tuning::most_blocks(multiprocessors) * reduce_tuning::block_size;
   const int row_bits =
-      layout.across && outputs_are_dense
+      layout.across && dense_outputs
           ? bits_for(work.extents[0], has_few ? warp_bits : reduce_tuning::block_bits)
           : 0;
   layout.team = team_layout::fitting(work.size(work.reduced), row_bits, reduce_tuning::block_bits);

@@ -1,24 +1,13 @@
 // What becomes of a reduction's results: a formula of them and of other operands, stored anywhere.
 #pragma once
 
-#include <devarray/engine/loader.cuh>
+#include <devarray/engine/outputs.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// In place of an element type, among an epilogue's inputs: the reduction's result.
-struct reduction_result {};
-
-template <std::signed_integral Offset, int Rank>
-struct device_operand<const reduction_result, Offset, Rank> {
-  template <int Width, int Unroll>
-  using fragment_type = reduction_result;
-
-  device_operand(const plan& /*in*/, const mapping& /*elements*/, index_t /*width*/) {}
-};
-
 /// Stores each result as it is.
 template <class Result>
-bound_formula<input_node<Result>, reduction_result> plain_epilogue() {
+bound_formula<input_node<Result>, reduction_result<Result>> plain_epilogue() {
   return input_node<Result>();
 }
 
@@ -26,27 +15,24 @@ template <int Rank, class Formula, class Out, class... Inputs>
 struct device_epilogue {
   /// The epilogue's inputs are the plan's from number `first` on.
   device_epilogue(const plan& work, const Formula& f, std::size_t first)
-      : formula(f), out(work, work.output(), 1), inputs(work, work.inputs().subspan(first), 1) {}
+      : formula(f), out(work, work.outputs(), 1), inputs(work, work.inputs().subspan(first), 1) {}
 
   /// For output `i` of the pack at `home`.
   template <class Result>
   __device__ void store(const coordinates<Rank>& home, int i, const Result& result) const {
-    const auto value = [&]<class T>(const device_operand<const T, index_t, Rank>& input) {
-      if constexpr (std::same_as<T, reduction_result>) {
-        return result;
+    typename decltype(inputs)::template fragments<1, 1> values;
+    for_each_member(inputs.operands, [&]<class Input>(auto n, [[maybe_unused]] const Input& input) {
+      if constexpr (is_reduction_result<Input>) {
+        nth<n.value>(values)(0, 0) = result;
       } else {
-        return input.at(home, i);
+        nth<n.value>(values)(0, 0) = input.at(home, i);
       }
-    };
-    [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      using values = bundle<decltype(value(nth<Is>(inputs.operands)))...>;
-      out.data[out.step.to(home, i)] =
-          convert<Out>(formula.template at<0>(values{{value(nth<Is>(inputs.operands))}...}));
-    }(std::index_sequence_for<Inputs...>());
+    });
+    out.store_at(home, i, compute(formula, values, patch<1, 1, Rank>{home, 1})(0, 0));
   }
 
   Formula formula;
-  device_operand<Out, index_t, Rank> out;
+  device_output<Out, index_t, Rank> out;
   device_inputs<index_t, Rank, Inputs...> inputs;
 };
 

@@ -51,18 +51,7 @@ __device__ void accumulate(typename Reducer::state (&states)[Columns],
     if (index >= space.reduced.count) continue;
     place.template set<Space::kept_rank>(space.reduced.axes.split(index));
     const auto mine = space.bounds.template patch_at<Width, Unroll>(place);
-    const auto values = compute(formula, inputs.load(mine), mine);
-    results<index_t, Width, Unroll> ordinals;
-    space.ordinal.load(mine, ordinals);
-
-    DEVARRAY_UNROLL
-    for (int k = 0; k < Width * Unroll; ++k) {
-      const int u = k / Width;
-      const int i = k % Width;
-      if (mine.has(u, i)) reducer.add(states[i % Columns], values(u, i), ordinals(u, i));
-    }
-    DEVARRAY_UNROLL
-    for (int i = 0; i < Columns; ++i) reducer.flush(states[i]);
+    fold(reducer, states, compute(formula, inputs.load(mine), mine), mine, space.ordinal);
   }
 }
 
@@ -112,15 +101,15 @@ __global__ void __launch_bounds__(reduce_tuning::block_size,
       return (index_t{part} * space.kept.count + mine) * (space.across() ? columns : 1) + i;
     };
     for_each_state(lane == 0 ? outputs : 0, [&](int i, const state& s) {
-      board.post(slot(board.first_part + blockIdx.y, i), s);
+      board.post<Reducer>(slot(board.first_part + blockIdx.y, i), s);
     });
     if (!board.is_last_to_post()) return;
 
     for_each_state(~0U, clear);
     DEVARRAY_ROLLED
     for (unsigned part = lane; part < board.parts; part += space.team.lanes()) {
-      for_each_state(outputs,
-                     [&](int i, state& s) { reducer.merge(s, board.read<state>(slot(part, i))); });
+      for_each_state(
+          outputs, [&](int i, state& s) { reducer.merge(s, board.read<Reducer>(slot(part, i))); });
     }
     for_each_state(in_use, merge_team);
   }

@@ -3,25 +3,24 @@
 #pragma once
 
 #include <devarray/engine/reduce/tuning.cuh>
+#include <devarray/engine/reducer.cuh>
 #include <devarray/engine/team.cuh>
-#include <devarray/kernel/words.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// Merges the states of `lanes` threads of the warp, `apart` from each other, into the first's. The
+/// Merges the states of `lanes` threads of the warp, `apart` from each other, into each one's. The
 /// whole warp must call it.
 template <class Reducer>
 __device__ void merge_in_warp(const Reducer& reducer, typename Reducer::state& mine, int apart,
                               int lanes) {
-  using state = typename Reducer::state;
 #  pragma unroll 1
   for (int distance = apart; distance < apart * lanes && distance < warp_size; distance *= 2) {
-    unsigned words[words_in<state>];
-    store_words(mine,
-                [&](int k, unsigned word) { words[k] = __shfl_xor_sync(~0U, word, distance); });
-    reducer.merge(mine, load_words<state>([&](int k) { return words[k]; }));
+    unsigned words[merged_words<Reducer>];
+    store_state<Reducer>(
+        mine, [&](int k, unsigned word) { words[k] = __shfl_xor_sync(~0U, word, distance); });
+    reducer.merge(mine, load_state<Reducer>([&](int k) { return words[k]; }));
   }
 }
 
@@ -31,20 +30,20 @@ __device__ void merge_in_team(const Reducer& reducer, typename Reducer::state& m
                               const team_layout& team) {
   using state = typename Reducer::state;
   static_assert(sizeof(state) <= 192, "the value is too large to reduce: the limit is 176 bytes");
-  __shared__ unsigned posted[words_in<state>][reduce_tuning::block_size];
+  __shared__ unsigned posted[merged_words<Reducer>][reduce_tuning::block_size];
 
   merge_in_warp(reducer, mine, team.apart(), team.lanes());
   const int reach = team.apart() * team.lanes();
   const int step = team.apart() > warp_size ? team.apart() : warp_size;
   if (reach <= step) return;
 
-  store_words(mine, [&](int k, unsigned word) { posted[k][threadIdx.x] = word; });
+  store_state<Reducer>(mine, [&](int k, unsigned word) { posted[k][threadIdx.x] = word; });
   __syncthreads();
   if (team.lane_of(threadIdx.x) == 0) {
 #  pragma unroll 1
     for (int distance = step; distance < reach; distance += step) {
       reducer.merge(mine,
-                    load_words<state>([&](int k) { return posted[k][threadIdx.x + distance]; }));
+                    load_state<Reducer>([&](int k) { return posted[k][threadIdx.x + distance]; }));
     }
   }
   __syncthreads();
@@ -57,14 +56,32 @@ struct part_board {
   unsigned parts = 1;        ///< Blocks for each tile, in this launch and any others of the plan.
   unsigned first_part = 0;   ///< This launch's.
 
-  template <class State>
-  __device__ void post(index_t slot, const State& state) const {
-    store_words(state, [&](int k, unsigned word) { words[slot * words_in<State> + k] = word; });
+  template <class Reducer>
+  __device__ void post(index_t slot, const typename Reducer::state& state) const {
+    store_state<Reducer>(
+        state, [&](int k, unsigned word) { words[slot * merged_words<Reducer> + k] = word; });
   }
 
-  template <class State>
-  __device__ State read(index_t slot) const {
-    return load_words<State>([&](int k) { return words[slot * words_in<State> + k]; });
+  template <class Reducer>
+  __device__ typename Reducer::state read(index_t slot) const {
+    return load_state<Reducer>([&](int k) { return words[slot * merged_words<Reducer> + k]; });
+  }
+
+  /// For a kernel whose grid's y is its parts. `each(visit)` calls `visit(slot, state_of, store)`
+  /// for this thread's outputs, of `slots` in all. The whole block must call it.
+  template <class Reducer, class Each>
+  __device__ void finish(const Reducer& reducer, index_t slots, const Each& each) const {
+    each([&](index_t slot, const auto& state_of, const auto& store) {
+      parts == 1 ? store(state_of()) : post<Reducer>(blockIdx.y * slots + slot, state_of());
+    });
+    if (parts == 1 || !is_last_to_post()) return;
+    each([&](index_t slot, const auto& /*state_of*/, const auto& store) {
+      auto all = reducer.identity();
+#  pragma unroll 4
+      for (unsigned part = 0; part < parts; ++part)
+        reducer.merge(all, read<Reducer>(part * slots + slot));
+      store(all);
+    });
   }
 
   /// Whether every other block of this tile has posted already. The whole block must call it.

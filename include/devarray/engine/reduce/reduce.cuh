@@ -1,10 +1,10 @@
 // The reduce schedule: one kernel that folds a formula over some axes, for any strides.
 #pragma once
 
+#include <devarray/engine/launch.cuh>
 #include <devarray/engine/reduce/kernel.cuh>
 #include <devarray/engine/reduce/scratch.cuh>
 #include <devarray/engine/reducers.cuh>
-#include <devarray/runtime/raw_launch.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -12,7 +12,7 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 /// and the epilogue's operands are constant along them, and `out` must overlap no input.
 template <class Out, int Reduced, int N, class Formula, class... Inputs,
           reducer_of<typename Formula::value_type> Reducer, class Then, class... Extras>
-void reduce_into(const shape<N>& extents, unsigned axes, const operand& out,
+void reduce_into(const shape<N>& extents, unsigned axes, output_list out,
                  const bound_formula<Formula, Inputs...>& source, const Reducer& reducer,
                  const bound_formula<Then, Extras...>& epilogue, const call_site& where) {
 #if defined(DEVARRAY_HAS_KERNELS)
@@ -26,9 +26,10 @@ void reduce_into(const shape<N>& extents, unsigned axes, const operand& out,
   operation op(where);
   plan work(extents, axes);
   if (work.size(work.kept) == 0) return;
-  work.add_output(op, out);
+  work.add_outputs(op, out);
   work.add_inputs(op, source.operands, source.side.tables);
   work.add_inputs(op, epilogue.operands, epilogue.side.tables);
+  announce(work);
   if (!Reducer::needs_position) work.ordinal = mapping();
 
   const index_t elements = work.size(work.reduced);
@@ -40,18 +41,16 @@ void reduce_into(const shape<N>& extents, unsigned axes, const operand& out,
     const space_type space(piece, layout, elements);
     const auto parts = static_cast<unsigned>(parts_for(
         space.kept.tiles, pieces > 1 ? most_patches : space.reduced.tiles, multiprocessors));
-    if (board.first_part == 0 && parts * pieces > 1) {
+    if (board.first_part == 0) {
       const index_t states = index_t{parts} * pieces * space.kept.count *
                              (layout.across ? reduce_columns<space_type, width> : 1);
-      board = scratch.prepare(op, space.kept.tiles, states * words_in<typename Reducer::state>);
-      board.parts = parts * pieces;
+      board = scratch.prepare(op, space.kept.tiles, parts * pieces, states * merged_words<Reducer>);
     }
-    raw_launch(
-        op, reduce_kernel<width, unroll, space_type, Reducer, Formula, inputs_type, epilogue_type>,
-        {.grid = {space.kept.tiles, parts},
-         .block = reduce_tuning::block_size,
-         .mode = launch_mode::early_start},
-        space, reducer, source.formula, {piece, piece.inputs(), width},
+    launch_schedule(
+        op, "reduce", piece,
+        reduce_kernel<width, unroll, space_type, Reducer, Formula, inputs_type, epilogue_type>,
+        {.grid = {space.kept.tiles, parts}, .block = reduce_tuning::block_size}, space, reducer,
+        source.formula, {piece, piece.inputs(), width},
         {piece, epilogue.formula, sizeof...(Inputs)}, board);
     board.first_part += parts;
   });

@@ -13,8 +13,13 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 class reduce_scratch {
  public:
   /// It must outlive `op`.
-  part_board prepare(operation& op, index_t tiles, index_t words) {
-    part_board board{};
+  part_board prepare(operation& op, index_t tiles, index_t parts, index_t words) {
+    part_board board{nullptr, nullptr, static_cast<unsigned>(parts)};
+    if (parts == 1) return board;
+    if (rehearsal* const noting = this_thread().rehearsed) {
+      if (words > stream_words) noting->note_allocation(words * sizeof(unsigned));
+      return board;
+    }
     if (this_thread().capture != nullptr || tiles > most_tiles(op)) {
       board.tickets = allocate(tickets_, tiles, op);
       const outside_capture outside;

@@ -21,6 +21,7 @@ struct device_limits {
   std::array<int, 3> block;
   std::array<int, 3> grid;
   bool reads_pageable_memory;
+  bool has_clusters;
 
   static device_limits of(int device) {
     const auto read = [device](cudaDeviceAttr attribute) {
@@ -35,7 +36,8 @@ struct device_limits {
         {read(cudaDevAttrMaxBlockDimX), read(cudaDevAttrMaxBlockDimY),
          read(cudaDevAttrMaxBlockDimZ)},
         {read(cudaDevAttrMaxGridDimX), read(cudaDevAttrMaxGridDimY), read(cudaDevAttrMaxGridDimZ)},
-        read(cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0};
+        read(cudaDevAttrPageableMemoryAccessUsesHostPageTables) != 0,
+        read(cudaDevAttrClusterLaunch) != 0};
   }
 };
 

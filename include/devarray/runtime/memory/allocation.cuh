@@ -2,6 +2,7 @@
 #pragma once
 
 #include <devarray/runtime/memory/usage.cuh>
+#include <devarray/runtime/rehearsal.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 
@@ -109,6 +110,9 @@ class adopted_storage final : public storage {
 inline std::shared_ptr<storage> allocate_storage(std::size_t bytes, memory kind,
                                                  const call_site& where) {
   device_context& context = current_context(where);
+  if (rehearsal* const noting = this_thread().rehearsed) {
+    return std::shared_ptr<storage>(new storage(context, noting->note_allocation(bytes)));
+  }
   if (kind == memory::pool) return make_storage<pool_storage>(context, bytes, where);
 
   void* const data = [&] {

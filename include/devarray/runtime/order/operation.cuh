@@ -50,6 +50,7 @@ class operation {
   void touch(const std::shared_ptr<storage>& owner, const footprint& what) {
     if (what.span.empty()) return;
     if (!owner->on_host()) require_device("an array", owner->context().id);
+    if (this_thread().rehearsed != nullptr) return;
     if (capture_ != nullptr) return capture_->add(owner, what);
     if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
 

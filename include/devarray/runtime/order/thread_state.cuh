@@ -1,4 +1,4 @@
-// What a host thread is in the middle of: a `stream_scope`, or a `capture`.
+// What a host thread is in the middle of: a `stream_scope`, a `capture` or an `explain`.
 #pragma once
 
 #include <devarray/runtime/order/timeline.cuh>
@@ -8,11 +8,13 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 class capture_listener;
+class rehearsal;
 
 /// Trivial, so that it stays valid while arrays at namespace scope are destroyed.
 struct thread_state {
   const std::shared_ptr<timeline>* stream;
   capture_listener* capture;
+  rehearsal* rehearsed;
   bool capture_is_paused;  ///< By `outside_capture`.
 };
 

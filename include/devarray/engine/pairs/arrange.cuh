@@ -1,0 +1,105 @@
+// Finds the two axes along which a reduction's operands are broadcast against each other, and cuts
+// them into tiles. Types have put each input on side 0 or side 1, and strides must bear that out.
+#pragma once
+
+#include <devarray/engine/pairs/tuning.cuh>
+#include <devarray/engine/patch.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// The side whose inputs alone vary along `axis`, or -1. Bit `i` of `sides` is input `i`'s.
+inline int side_along(std::span<const mapping> inputs, std::uint64_t sides, int axis) {
+  bool varies[2] = {};
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    varies[sides >> i & 1U] |= inputs[i].strides[axis] != 0;
+  return varies[0] == varies[1] ? -1 : int{varies[1]};
+}
+
+/// The longest kept axis of `side`, or -1.
+inline int longest_axis_of(const plan& work, std::span<const mapping> inputs, std::uint64_t sides,
+                           int side) {
+  int longest = -1;
+  for (int axis = 0; axis < work.kept.count; ++axis) {
+    if (side_along(inputs, sides, axis) != side) continue;
+    if (longest < 0 || work.extents[axis] > work.extents[longest]) longest = axis;
+  }
+  return longest;
+}
+
+/// What becomes of the results for the pairs.
+enum class pairs_use : std::uint8_t { stored, reduced_along_one, reduced_whole };
+
+/// Makes one side's axis the plan's axis 0, and the other's axis 1. Axis 0 is the one that a second
+/// reduction runs along, or else the output's denser. Gives its side, or -1 if there are no such
+/// axes.
+inline int orient_pairs(plan& work, std::size_t input_count, std::uint64_t sides, pairs_use use) {
+  const auto inputs = work.inputs().first(input_count);
+  const mapping& out = work.output();
+  int axes[2] = {longest_axis_of(work, inputs, sides, 0), longest_axis_of(work, inputs, sides, 1)};
+  if (axes[0] < 0 || axes[1] < 0) return -1;
+  int first = out.is_denser(axes[0], axes[1]) ? 0 : 1;
+  if (use == pairs_use::reduced_along_one) {
+    int along = 0;
+    while (along < work.kept.count && out.strides[along] != 0) ++along;
+    if (along == work.kept.count || (first = side_along(inputs, sides, along)) < 0) return -1;
+    axes[first] = along;
+  }
+  work.swap_axes(0, axes[first]);
+  work.swap_axes(1, axes[1 - first] == 0 ? axes[first] : axes[1 - first]);
+  return first;
+}
+
+/// A block's threads are `threads[0]` along axis 0 by `threads[1]` along axis 1.
+struct pairs_layout {
+  int threads[2];
+  int depth;  ///< Terms in a stage.
+  int pitch;  ///< Between groups in shared memory. It is odd, so that neighbours are in other
+              ///< banks.
+  unsigned buffer_bytes;
+};
+
+/// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each. Gives a
+/// `depth` of 0 if nothing fits `room`.
+inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size_t (&bytes)[2],
+                                     std::size_t room) {
+  const index_t terms = work.extents[work.reduced.first];
+  pairs_layout best{};
+  double least = 0;
+  for (int across = 1; across <= pairs_tuning::block_size; across += across < 32 ? 1 : across) {
+    const int down = pairs_tuning::block_size / across;
+    const std::size_t term_bytes = rows * (across * bytes[0] + down * bytes[1]);
+    const auto fitting = static_cast<index_t>(room / (2 * term_bytes)) - 1;
+    if (fitting < 1) continue;
+    const auto depth = static_cast<int>(ceil_div(
+        terms, ceil_div<index_t>(terms, std::min<index_t>(fitting, pairs_tuning::depth_knob))));
+    // Every tile takes the same arithmetic, however little of it is inside. Staging adds to that.
+    const double tiles = double(ceil_div<index_t>(work.extents[0], across * rows)) *
+                         double(ceil_div<index_t>(work.extents[1], down * rows));
+    const double cost =
+        tiles * (pairs_tuning::block_size * rows +
+                 3.0 * (across + down) * (depth < std::min<index_t>(terms, 8) ? 4 : 1));
+    if (best.depth != 0 && cost >= least) continue;
+    least = cost;
+    best = {
+        {across, down}, depth, depth | 1, ceil_div(unsigned(term_bytes * (depth | 1)), 16U) * 16};
+  }
+  return best;
+}
+
+/// Among how many blocks to split the `turns` of each of `tiles`, so that the last wave is a small
+/// part.
+inline index_t pairs_parts(index_t tiles, index_t turns, index_t resident_blocks,
+                           index_t multiprocessors) {
+  const index_t most = std::min(turns, reduce_tuning::most_blocks(multiprocessors) / tiles);
+  const index_t resident = resident_blocks * multiprocessors;
+  const auto time_with = [&](index_t parts) {
+    return ceil_div(tiles * parts, resident) * ceil_div(turns, parts);
+  };
+  index_t best = 1;
+  for (index_t parts = 2; parts <= std::min(most, resident); ++parts) {
+    if (20 * time_with(parts) < 19 * time_with(best)) best = parts;
+  }
+  return best;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

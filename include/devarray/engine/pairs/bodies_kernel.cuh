@@ -1,0 +1,166 @@
+// The pairs kernel for a short inner axis that stays in the result, as a force's components do. A
+// thread keeps its own body and its sums in registers, and the other bodies stream through shared
+// memory.
+#pragma once
+
+#include <devarray/engine/pairs/arrange.cuh>
+#include <devarray/engine/program.cuh>
+#include <devarray/engine/reduce/merge.cuh>
+#include <devarray/kernel/early_start.cuh>
+#include <devarray/kernel/shared.cuh>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// The most components that the kernel takes. Up to `few_components` have a kernel of their own.
+inline constexpr int most_components = 8;
+inline constexpr int few_components = 3;
+
+/// Axis 0 has the streamed bodies, axis 1 the threads' own, and the last the components.
+template <int Rank>
+struct bodies_space {
+  mixed_radix<unsigned, Rank - 1> blocks;
+  unsigned streamed;
+  unsigned own;
+  int components;
+  int outputs;  ///< For each body: its components, or 1.
+};
+
+/// One body's share of a slot, as shared memory holds it.
+template <class T, int Count>
+struct alignas(std::min<std::size_t>(std::bit_ceil(Count * sizeof(T)), max_access_bytes)) body_part
+    : uninitialised<T, Count> {};
+
+/// Says which slots are `Streamed`, and which are `Flat`: the same for every component.
+template <int Width, std::uint64_t Streamed, std::uint64_t Flat, class Each, class... Slots>
+struct body_slots;
+
+template <int Width, std::uint64_t Streamed, std::uint64_t Flat, std::size_t... Is, class... Slots>
+struct body_slots<Width, Streamed, Flat, std::index_sequence<Is...>, Slots...> {
+  static constexpr int width = Width;
+  static constexpr std::uint64_t in_memory = ((std::uint64_t{is_in_memory<Slots>} << Is) | ...);
+  static constexpr std::uint64_t streamed = Streamed & in_memory;
+  static constexpr std::uint64_t flat = Flat;
+
+  template <std::size_t I, class T>
+  using part = body_part<T, (Flat >> I & 1U) != 0 ? 1 : Width>;
+
+  /// For each staged body.
+  static constexpr std::size_t bytes = (((streamed >> Is & 1U) * sizeof(part<Is, Slots>)) + ...);
+};
+
+template <class Slots, int Rank, class Stages, class Outcome, class Inputs, class Reducer,
+          class Out>
+__global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
+    bodies_kernel(bodies_space<Rank> space, Stages stages, Outcome outcome, Inputs inputs,
+                  Reducer reducer, Out out, part_board board) {
+  constexpr int width = Slots::width;
+  constexpr unsigned block = pairs_tuning::bodies_block_size;
+  coordinates<Rank> home{};
+  home.template set<0>(space.blocks.split(blockIdx.x));
+  home.along[1] = home.along[1] * block + threadIdx.x;
+  const bool has_body = home.along[1] < space.own;
+  if (!has_body) home.along[1] = 0;
+  const patch<width, 1, Rank> components{home, ~(~0U << space.components)};
+
+  // Calls `visit(slot number, its staged parts)` for the streamed slots, or else for the thread's
+  // own.
+  std::byte* const memory = dynamic_shared<std::byte>().data();
+  const auto for_each_slot = [&](auto is_streamed, const auto& visit) {
+    std::byte* next = memory;
+    for_each_member(inputs.operands,
+                    [&]<class T>(auto n, const device_operand<const T, index_t, Rank>& input) {
+                      if constexpr (is_in_memory<T> &&
+                                    ((Slots::streamed >> n.value & 1U) != 0) == is_streamed.value) {
+                        using part = typename Slots::template part<n.value, T>;
+                        visit(n, input, reinterpret_cast<part*>(next));
+                        next += block * sizeof(part);
+                      }
+                    });
+  };
+  const auto load = [&]<class T, int Count>(const auto& input, const coordinates<Rank>& place,
+                                            body_part<T, Count>& to) {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < Count; ++k)
+      to.values[k] = input.data[input.step.to(place) +
+                                (k < space.components ? k : 0) * input.step.strides[Rank - 1]];
+  };
+  typename Inputs::template fragments<width, 1> slots;
+  const auto hold = [&]<class T, int Count>(auto n, const body_part<T, Count>& from) {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < width; ++k) nth<n.value>(slots)(0, k) = from.values[k % Count];
+  };
+
+  // Take this thread's own body.
+  await_previous_kernel();
+  for_each_slot(std::false_type(), [&]<class Part>(auto n, const auto& input, Part* /*staged*/) {
+    Part own;
+    load(input, home, own);
+    hold(n, own);
+  });
+
+  results<typename Reducer::state, width, 1> states;
+  states.fill(reducer.identity());
+  DEVARRAY_ROLLED
+  for (unsigned first = blockIdx.y * block; first < space.streamed; first += gridDim.y * block) {
+    // Stage the next bodies.
+    const unsigned count = space.streamed - first < block ? space.streamed - first : block;
+    coordinates<Rank> place = home;
+    place.along[0] = first + threadIdx.x;
+    __syncthreads();
+    if (threadIdx.x < count) {
+      for_each_slot(std::true_type(), [&](auto /*n*/, const auto& input, auto* staged) {
+        load(input, place, staged[threadIdx.x]);
+      });
+    }
+    __syncthreads();
+
+    // Meet each of them.
+    DEVARRAY_UNROLL_BY(4)
+    for (unsigned j = 0; j < (has_body ? count : 0); ++j) {
+      for_each_slot(std::true_type(),
+                    [&]<class Part>(auto n, const auto& /*input*/, const Part* staged) {
+                      hold(n, Part(staged[j]));
+                    });
+      for_each_member(stages, [&]<class Stage>(auto /*n*/, const Stage& step) {
+        step.run(slots, [&] {
+          const auto terms = compute(step.formula, slots, components, typename Stage::wires());
+          auto state = step.reducer.identity();
+          DEVARRAY_UNROLL
+          for (int k = 0; k < width; ++k) {
+            if (k == 0 || k < space.components) step.reducer.add(state, terms(0, k), k);
+          }
+          return finish_few(step.reducer, state, space.components);
+        });
+      });
+      const auto values =
+          compute(outcome.formula, slots, patch<width, 1, Rank>{home, ~(~0U << space.outputs)},
+                  typename Outcome::wires());
+      DEVARRAY_UNROLL
+      for (int k = 0; k < width; ++k) {
+        if ((decltype(outcome.formula)::is_pure && carrying<Reducer>) || k < space.outputs)
+          reducer.add(states(0, k), values(0, k), first + j);
+      }
+    }
+    DEVARRAY_UNROLL
+    for (int k = 0; k < width; ++k) reducer.flush(states(0, k));
+  }
+
+  board.finish(reducer, index_t{gridDim.x} * block * width, [&](const auto& visit) {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < width; ++k) {
+      if (!has_body || k >= space.outputs) continue;
+      visit((index_t{blockIdx.x} * width + k) * block + threadIdx.x, [&] { return states(0, k); },
+            [&](const auto& all) {
+              coordinates<Rank> place = home;
+              place.along[Rank - 1] = k;
+              out.store_at(place, 0, reducer.finish(all, space.streamed));
+            });
+    }
+  });
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

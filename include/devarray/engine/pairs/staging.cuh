@@ -1,0 +1,70 @@
+// Copies the next terms of a tile's rows into shared memory, and reads them back a group at a time.
+#pragma once
+
+#include <devarray/engine/outputs.cuh>
+#include <devarray/engine/pairs/arrange.cuh>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// One term of neighbouring rows.
+template <class T>
+struct alignas(std::min<std::size_t>(pairs_tuning::group * sizeof(T), max_access_bytes)) row_group
+    : uninitialised<T, pairs_tuning::group> {};
+
+/// Starts a copy into shared memory, which `await_copies` ends.
+template <class T>
+__device__ void start_copy(T* to, const T* from) {
+#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) == alignof(T) && sizeof(T) >= 4) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(
+                     static_cast<unsigned>(__cvta_generic_to_shared(to))),
+                 "l"(from), "n"(sizeof(T)));
+  } else
+#  endif
+  {
+    *to = *from;
+  }
+}
+
+/// Waits for the whole block's copies.
+__device__ inline void await_copies() {
+#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#  endif
+  __syncthreads();
+}
+
+/// What one input has of a tile.
+struct tile_side {
+  int rows;
+  int last_row;  ///< The last that exists. Those past it repeat it.
+  index_t row_stride;
+  index_t term_stride;
+};
+
+/// The block takes 32 rows by 8 terms at a time, with a warp along whichever lie closer in memory.
+/// Neither way has a bank conflict.
+template <class T>
+__device__ void stage_terms(row_group<T>* to, const T* first, const tile_side& side, int terms,
+                            int pitch) {
+  const auto thread = static_cast<int>(threadIdx.x);
+  const bool rows_are_dense = side.row_stride == 1;
+  const int first_row = rows_are_dense ? thread % 32 : thread / 32 * 4 + thread % 4;
+  const int term = rows_are_dense ? thread / 32 : thread / 4 % 8;
+  T* place = to[first_row / 4 * pitch + term].values + first_row % 4;
+  first += term * side.term_stride;
+  DEVARRAY_ROLLED
+  for (int row = first_row; row < side.rows; row += 32, place += 32 * pitch) {
+    const T* from = first + (row < side.last_row ? row : side.last_row) * side.row_stride;
+    DEVARRAY_UNROLL
+    for (int k = 0; k < pairs_tuning::most_depth; k += 8, from += 8 * side.term_stride) {
+      if (term + k < terms) start_copy(place + 4 * k, from);
+    }
+  }
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

@@ -1,0 +1,66 @@
+// The pairs kernel that works in tiles, as a matrix product does.
+#pragma once
+
+#include <devarray/engine/pairs/fold.cuh>
+#include <devarray/engine/pairs/sinks.cuh>
+#include <devarray/kernel/early_start.cuh>
+#include <devarray/kernel/shared.cuh>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// `outer` is a formula of each pair's result, and of `extras`. Its values go to `sink`.
+template <int Rank, class Fold, class Outer, class Extras, class Sink>
+__global__ void __launch_bounds__(pairs_tuning::block_size, pairs_tuning::resident_blocks)
+    pairs_kernel(pairs_space<Rank> space, Fold inner, Outer outer, Extras extras, Sink sink) {
+  constexpr int group = pairs_tuning::group;
+  std::byte* const buffers = dynamic_shared<std::byte>().data();
+  std::byte* const sink_memory = buffers + 2 * space.layout.buffer_bytes;
+  const int x = int(threadIdx.x) % space.layout.threads[0];
+  const int y = int(threadIdx.x) / space.layout.threads[0];
+  sink.template begin<Fold::groups>(sink_memory);
+  await_previous_kernel();
+
+  DEVARRAY_ROLLED
+  for (unsigned turn = blockIdx.y; turn < space.turns; turn += gridDim.y) {
+    const coordinates<Rank> corner = space.corner(turn);
+    const auto patch_for = [&](int row, int column) {
+      coordinates<Rank> place = corner;
+      place.along[0] += x + column * space.layout.threads[0];
+      place.along[1] += y + row * space.layout.threads[1];
+      const bool exists = y < space.layout.threads[1] &&
+                          index_t{place.along[0]} * group < space.extents[0] &&
+                          index_t{place.along[1]} * group < space.extents[1];
+      return exists ? space.bounds.template patch_at<group, group>(place)
+                    : pair_patch<Rank>{corner, 0};
+    };
+    const auto done = inner.fold_tile(space, corner, x, y, buffers);
+
+    DEVARRAY_UNROLL
+    for (int row = 0; row < Fold::groups; ++row) {
+      sink.take(sink_memory, row, [&](const auto& visit) {
+        DEVARRAY_UNROLL
+        for (int column = 0; column < Fold::groups; ++column) {
+          const pair_patch<Rank> at = patch_for(row, column);
+          if (at.live == 0) continue;
+          auto values = extras.load(at);
+          for_each_member(extras.operands, [&]<class Extra>(auto n, const Extra& /*extra*/) {
+            if constexpr (is_reduction_result<Extra>) {
+              DEVARRAY_UNROLL
+              for (int k = 0; k < group * group; ++k)
+                nth<n.value>(values)(k / group, k % group) =
+                    done(row * group + k / group, column * group + k % group);
+            }
+          });
+          visit(at, compute(outer, values, at));
+        }
+      });
+    }
+  }
+  sink.template finish<Fold::groups>(sink_memory, space);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

@@ -1,0 +1,41 @@
+// The pairs kernels' constants.
+#pragma once
+
+#include <devarray/engine/reduce/tuning.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+namespace pairs_tuning {
+
+inline constexpr int block_size = reduce_tuning::block_size;
+inline constexpr int resident_blocks = 2;
+
+/// Rows of a side that a thread reads from shared memory in one access.
+inline constexpr int group = 4;
+
+/// Groups that a thread takes on each side. 8 x 8 results read shared memory half as often as 4 x
+/// 4, and fit the registers if each is one.
+constexpr int groups(std::size_t state_bytes, std::size_t input_bytes) {
+  return state_bytes <= 4 && input_bytes <= 16 ? 2 : 1;
+}
+
+/// Terms that a block stages at a time, in each of two buffers.
+inline constexpr int most_depth = 32;
+inline constexpr int depth_knob = 32;
+inline constexpr int shared_pairs_knob = 100 * 1024;
+
+inline constexpr int term_unroll = 4;
+
+/// A float sum is carried into a double after about this many terms.
+inline constexpr int carry_terms = 128;
+
+/// With a side this short and every result stored, the reduce schedule is as quick.
+inline constexpr index_t least_stored_side = 8;
+
+/// Bodies that a block owns, and that it stages at a time.
+inline constexpr int bodies_block_size = 128;
+inline constexpr int bodies_knob = 12;
+
+}  // namespace pairs_tuning
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

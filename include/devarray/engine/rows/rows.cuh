@@ -1,0 +1,98 @@
+// The rows schedule: a chain of reductions along the same axes, and what uses them, as one kernel.
+#pragma once
+
+#include <devarray/engine/launch.cuh>
+#include <devarray/engine/rows/kernel.cuh>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// Sorts a program's slots by when they are loaded. `Reduced` has a bit for each that a stage
+/// reads.
+template <std::uint64_t Reduced, class Each, class... Slots>
+struct row_slots;
+
+template <std::uint64_t Reduced, std::size_t... Is, class... Slots>
+struct row_slots<Reduced, std::index_sequence<Is...>, Slots...> {
+  static constexpr std::uint64_t in_memory = ((std::uint64_t{is_in_memory<Slots>} << Is) | ...);
+  static constexpr std::uint64_t positions = ((std::uint64_t{positional<Slots>} << Is) | ...);
+  static constexpr std::size_t held_bytes = (((Reduced >> Is & 1U) * bytes_of<Slots>)+...);
+
+  using held = slot_sequence<in_memory & Reduced>;
+  using counted = slot_sequence<positions>;
+  using last = slot_sequence<in_memory & ~Reduced>;
+};
+
+/// Runs `source` over `extents`, of which the `Reduced` axes in `axes` are a row. False, with
+/// nothing done, if a row is too long to hold.
+template <int Reduced, int N, class StageNumbers, class... Stages, std::size_t... Os,
+          class... Outcomes, class... Slots>
+bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
+              const program<numbered<StageNumbers, Stages...>,
+                            numbered<std::index_sequence<Os...>, Outcomes...>, Slots...>& source,
+              const call_site& where) {
+  using space_type = rows_space<std::max(N - Reduced, 1), Reduced>;
+  using slots = row_slots<(mask_of(typename Stages::wires()) | ...),
+                          std::index_sequence_for<Slots...>, Slots...>;
+  using outputs_type = bundle<row_output<Outcomes, space_type::rank>...>;
+  using inputs_type = device_inputs<index_t, space_type::rank, Slots...>;
+  // A result for each row is rare enough not to narrow the packs.
+  constexpr int width =
+      std::min(pack_width<std::conditional_t<is_in_memory<Slots>, Slots, short>...>,
+               ((max_access_bytes % sizeof(typename Outcomes::out_type) == 0) && ...)
+                   ? std::max(pack_width<typename Outcomes::out_type...>, 4)
+                   : 1);
+  constexpr int unroll = rows_tuning::unroll(width, slots::held_bytes);
+  constexpr std::size_t state_bytes =
+      sizeof(unsigned) * (merged_words<typename Stages::reducer_type> + ...);
+
+  operation op(where);
+  plan work(extents, axes);
+  work.add_outputs(op, outputs);
+  work.add_inputs(op, source.operands, source.side.tables);
+  announce(work);
+  if (!(Stages::reducer_type::needs_position || ...)) work.ordinal = mapping();
+  work.simplify(work.largest_input());
+  const index_t elements = work.size(work.reduced);
+
+  // A row of one pack takes a kernel of its own, or most of each patch would be idle.
+  const bool is_short = elements <= width * rows_tuning::short_knob;
+  const auto kernel = is_short ? rows_kernel<width, 1, false, slots, space_type,
+                                             decltype(source.stages), outputs_type, inputs_type>
+                               : rows_kernel<width, unroll, true, slots, space_type,
+                                             decltype(source.stages), outputs_type, inputs_type>;
+  const device_limits& limits = op.context().limits;
+  const bool has_clusters =
+      limits.has_clusters && facts_of(address_of(kernel), op.context().id, where).ptx_version >= 90;
+  const rows_layout layout = arrange_rows(
+      work, {width, is_short ? 1 : unroll, slots::held_bytes * width * unroll, state_bytes}, limits,
+      has_clusters);
+  if (layout.shared_bytes > std::size_t(limits.shared_bytes_per_block)) return false;
+#  if defined(TUNING_CLUSTER)
+  cudaFuncSetAttribute(address_of(kernel), cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
+#  endif
+
+  work.for_each_piece(reduce_axis_to_split, [&](const plan& piece) {
+    const space_type space(piece, layout, elements);
+    const auto output = [&]<std::size_t O, class Outcome>(const member<O, Outcome>& each) {
+      const mapping& out = piece.output(O);
+      const bool varies =
+          out.neighbour != 0 || out.leap != 0 || out.strides[piece.reduced.first] != 0;
+      return row_output<Outcome, space_type::rank>{each.value, {piece, out, width}, !varies};
+    };
+    launch_schedule(op, "rows", piece, kernel,
+                    {.grid = space.kept.tiles << layout.cluster_bits,
+                     .block = 1U << layout.block_bits,
+                     .shared_bytes = layout.shared_bytes,
+                     .cluster = 1U << layout.cluster_bits},
+                    space, source.stages,
+                    {{output(static_cast<const member<Os, Outcomes>&>(source.outcomes))}...},
+                    {piece, piece.inputs(), width});
+  });
+  return true;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif
