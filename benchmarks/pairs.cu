@@ -106,6 +106,8 @@ __global__ void __launch_bounds__(tile_bodies)
   out[3 * i] = total.x, out[3 * i + 1] = total.y, out[3 * i + 2] = total.z;
 }
 
+/// With the peer's `rsqrt`, or else a square root and a division, both correctly rounded.
+template <bool UsesRsqrt>
 result n_body() {
   constexpr int n = 65536;
   const matrix bodies = random_matrix(n, 4);
@@ -114,7 +116,11 @@ result n_body() {
   const auto accelerations = da::fuse([](auto p, auto m) {
     auto d = p - p(_, newaxis);
     auto r2 = sum(square(d), keepdims(2)) + softening;
-    return sum(d * (m(_, newaxis) / (r2 * sqrt(r2))), axis(1));
+    if constexpr (UsesRsqrt) {
+      return sum(d * (m(_, newaxis) * rsqrt(r2 * r2 * r2)), axis(1));
+    } else {
+      return sum(d * (m(_, newaxis) / (r2 * sqrt(r2))), axis(1));
+    }
   });
   matrix out({n, 3});
   const auto ours = [&] { out(_) = accelerations(positions, masses); };
@@ -191,12 +197,14 @@ result cosine(const two_sets& s) {
 
 std::vector<row> pair_rows() {
   const std::string product = "cublasSgemm, no TF32";
+  const std::string tiled = "a kernel that tiles 256 bodies";
   std::vector<row> rows{{"distances/f32/32768x1024x64", product, distances},
                         {"nearest/f32/1000000x100x100", product, nearest},
                         {"min-plus/f32/4096", product, min_plus},
-                        {"n-body/f32/65536", "a kernel that tiles 256 bodies", n_body}};
+                        {"n-body/f32/65536", tiled, n_body<true>},
+                        {"n-body/f32/65536/divided", tiled, n_body<false>}};
   for (const auto& [name, run] :
-       {std::pair("l1-nearest", l1_nearest), {"gaussian-sum", gaussian_sum}, {"cosine", cosine}}) {
+       {std::pair("l1-nearest", &l1_nearest), {"gaussian-sum", gaussian_sum}, {"cosine", cosine}}) {
     for (const da::shape<3> s : {da::shape(16384, 16384, 3),
                                  {8192, 8191, 33},
                                  {2048, 2048, 2000},

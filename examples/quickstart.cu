@@ -10,7 +10,7 @@ __global__ void add(da::view<const float> x, da::view<const float> y, da::view<f
 
 int main() {
   auto x = da::to_device(std::vector<float>{1, 2, 3});
-  auto y = da::eval(2 * x);
+  da::device_array y = 2 * x;
   da::device_array<float> out(x.shape());
   da::launch(add, da::cover(out.shape()), x, y, out);
   std::cout << out << '\n';  // [3. 6. 9.]

@@ -51,6 +51,12 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
   a[m[0]] += 1;
 #elif defined(unsigned_division)    // warning: da::astype
   m[0] /= std::vector<int>(3).size();
+#elif defined(wait_inside_fuse)     // error: inside da::fuse can't be run
+  a = da::fuse([](auto x) { return x / sum(x).item(); })(a);
+#elif defined(escaped_placeholder)  // error: inside da::fuse can't be run
+  a = da::fuse([&](auto x) { return a(da::_) = x, x; })(a);
+#elif defined(fuse_returns_other)   // error: must return an expression
+  static_cast<void>(da::fuse([](auto x) { return std::pair(x, 1); })(a));
 #elif defined(missing_astype)       // error: say so with da::astype
   m *= 0.5;
 #elif defined(bare_axis)            // error: name the axis with da::axis

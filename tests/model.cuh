@@ -61,6 +61,29 @@ struct host_model {
     return place(found.begin(), found.end()) == extents && std::forward<X>(x).to_vector() == values;
   }
 
+  /// False for a NaN.
+  template <da::array_like X>
+  [[nodiscard]] bool is_near(const X& x, double tolerance) const {
+    const auto found = x.to_vector();
+    return found.size() == values.size() &&
+           first_wrong(std::ssize(found), [&](index_t i) {
+             return std::abs(static_cast<double>(found[i]) - values[i]) <=
+                    tolerance * std::max(1.0, std::abs(double(values[i])));
+           }) == -1;
+  }
+
+  /// `fold(elements)` along the axes in `along`, which keep extent 1.
+  template <std::invocable<std::vector<T>> Fold>
+  [[nodiscard]] host_model reduced(const std::vector<int>& along, Fold fold) const {
+    place kept = extents;
+    for (const int k : along) kept[k] = 1;
+    const host_model frame = of(kept, [](const place&) { return T(); });
+    std::vector<std::vector<T>> rows(frame.values.size());
+    of(extents, [&](const place& p) { return rows[frame.flat(p)].emplace_back((*this)(p)); });
+    return {kept,
+            tabulate(std::ssize(rows), [&](index_t i) { return static_cast<T>(fold(rows[i])); })};
+  }
+
   place extents;
   std::vector<T> values;
 };
@@ -71,6 +94,23 @@ inline place random_place(dice& roll) {
   if (roll.between(0, 1) == 0) extents[2] *= 4;
   if (roll.between(0, 3) == 0) extents[roll.between(0, 2)] += 68;
   return extents;
+}
+
+template <class T>
+double total_of(const std::vector<T>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
+/// Random floats, as the doubles that a reference works in.
+inline host_model<double> random_reals(dice& roll, const place& extents, double low, double high) {
+  return host_model<double>::of(extents,
+                                [&](const place&) { return roll.values<float>(1, low, high)[0]; });
+}
+
+template <int N>
+da::device_array<float, N> as_floats(dice& roll, const host_model<double>& model) {
+  return host_model<float>{model.extents, {model.values.begin(), model.values.end()}}.upload<N>(
+      roll);
 }
 
 /// Python's `%`, for a positive `n`.

@@ -20,7 +20,7 @@ auto view_of_locals() {
 }
 
 template <da::array_like_of<int, 1> X>
-index_t total_of(X&& x) {
+index_t sum_of_either(X&& x) {
   return da::sum(std::forward<X>(x)).item();
 }
 
@@ -134,8 +134,8 @@ TEST_CASE("a function may return an expression of its locals, and take either ki
   CHECK(blend_of_locals().to_vector() == std::vector{4.0F, 3.0F});
   CHECK(view_of_locals().to_vector() == int_list{3, 6, 1, 4});
   const auto v = da::arange<int>(4);
-  CHECK(total_of(v) == 6);
-  CHECK(total_of(v * v) == 14);
+  CHECK(sum_of_either(v) == 6);
+  CHECK(sum_of_either(v * v) == 14);
   STATIC_CHECK(!da::array_like<int_list>);
   STATIC_CHECK(!da::array_like_of<decltype(v * 0.5), int>);
   STATIC_CHECK(!da::array_like_of<decltype(v), int, 2>);

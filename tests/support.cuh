@@ -80,6 +80,35 @@ void check_cost([[maybe_unused]] const cost& expected, [[maybe_unused]] int line
 #define CHECK_COST(launches, allocations, ...) \
   check_cost({launches, allocations}, __LINE__, [&] { static_cast<void>(__VA_ARGS__); })
 
+/// Evaluates `make()`, which `explain` must say is the kernels of `schedules`. The simulator also
+/// holds it to the launches and the bytes that are counted.
+template <std::invocable Make>
+auto explained(const std::vector<std::string>& schedules, Make make) {
+  std::string text;
+  CHECK_COST(0, 0, text = explain(make()));
+  CAPTURE(text);
+  std::istringstream lines(text);
+  std::vector<std::string> found;
+  std::string line;
+  while (std::getline(lines, line) && line.find(". ") != std::string::npos) {
+    const std::size_t begin = line.find(". ") + 2;
+    found.push_back(line.substr(begin, line.find(' ', begin) - begin));
+  }
+  CHECK(found == schedules);
+
+  decltype(da::eval(make())) result;
+#if defined(DEVARRAY_SIMULATOR)
+  static_cast<void>(da::sum(da::ones<float>(5000)));  // The stream makes its scratch once.
+  const std::size_t before = da::simulator::machine::get()->so_far.allocated_bytes;
+#endif
+  CHECK_COST(found.size(), std::stoul(line.substr(line.find(", ") + 2)), result = da::eval(make()));
+#if defined(DEVARRAY_SIMULATOR)
+  const std::size_t bytes = da::simulator::machine::get()->so_far.allocated_bytes - before;
+  CHECK(line.ends_with("allocates " + da::detail::bytes_text(bytes)));
+#endif
+  return result;
+}
+
 /// One repeatable stream of random numbers.
 class dice {
  public:

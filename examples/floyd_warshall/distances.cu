@@ -57,10 +57,10 @@ class typed_matrix final : public distance_matrix {
   }
 
   [[nodiscard]] distance_summary summary() override {
-    auto diagonal = d_.ravel().slice(da::range(da::none, da::none, d_.shape(0) + 1));
-    diagonal.assign(T{unreachable<T>});
+    auto diagonal = d_.ravel()({0, da::_, d_.shape(0) + 1});
+    diagonal(da::_) = T{unreachable<T>};
     const auto found = da::reduce(d_.ravel(), totals<T>(), typename totals<T>::join()).item();
-    diagonal.assign(0);
+    diagonal(da::_) = 0;
     return {found.pairs, decimal(found.sum), static_cast<long double>(found.longest)};
   }
 

@@ -27,8 +27,8 @@ void floyd_warshall(da::device_array<T, 2>& distances, const floyd_warshall_opti
                           to_text(distances.strides()));
   }
   if (n == 0) return;
-  auto diagonal = distances.ravel().slice(da::range(da::none, da::none, n + 1));
-  diagonal.assign(da::minimum(diagonal, T{0}));
+  auto diagonal = distances.ravel()({0, da::_, n + 1});
+  diagonal(da::_) = minimum(diagonal, T{0});
 
   const auto weights = entry_range<T>::of(distances);
   if (!weights.is_valid) throw distance_overflow("a weight is NaN, or above unreachable<T>");
@@ -41,7 +41,7 @@ void floyd_warshall(da::device_array<T, 2>& distances, const floyd_warshall_opti
   } else {
     const auto matches_transpose = [&](da::index_t rows) {
       const da::range top(rows);
-      return da::all_of(distances.slice(top) == distances.transpose().slice(top)).item();
+      return da::all_of(distances(top) == distances.transpose()(top)).item();
     };
     const bool symmetric = matches_transpose(8) && matches_transpose(n);
     if constexpr (sizeof(T) <= 2) {

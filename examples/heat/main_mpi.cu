@@ -34,7 +34,7 @@ void save_in_turn(const std::string& path, const da::device_array<T, 2>& own,
                   const row_split& split) {
   const da::index_t piece = 1 << 20;
   const auto own_piece = [&](da::index_t at) {
-    return own.ravel().slice(da::range(at, at + piece)).copy_to_host();
+    return own.ravel()({at, at + piece}).copy_to_host();
   };
   if (split.rank != 0) {
     for (da::index_t at = 0; at < own.size(); at += piece) {

@@ -62,7 +62,7 @@ class slab_solver {
 
     plates_[0] =
         da::device_array<T, 2>({end_ + (split.rank + 1 < split.ranks ? depth_ : 0), halo[1]});
-    rows_of(0, first_, end_).assign(own);
+    rows_of(0, first_, end_) = own;
     own = {};
     plates_[1] = da::empty_like(plates_[0]);
     download_rims();
@@ -91,7 +91,7 @@ class slab_solver {
   };
 
   da::device_array<T, 2> rows_of(int plate, da::index_t first, da::index_t end) {
-    return plates_[plate].slice(da::range(first, end));
+    return plates_[plate]({first, end});
   }
 
   /// It names only the rows that it needs, so that the arrays order it against nothing else.

@@ -62,7 +62,7 @@ void multiply(const options& given) {
   double cublas_seconds = 0;
   const auto run = [&](const std::string& name, const std::function<void()>& product) {
     if (given.kernel != "all" && given.kernel != name) return;
-    c.assign(std::numeric_limits<T>::quiet_NaN());
+    c(da::_) = std::numeric_limits<T>::quiet_NaN();
     const double seconds = device_seconds(product);
     if (name == "cublas" && !da::is_simulated) cublas_seconds = seconds;
     const double error = sampled_error(host_a, host_b, c.copy_to_host());

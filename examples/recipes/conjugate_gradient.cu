@@ -7,6 +7,7 @@
 #include "recipe.cuh"
 
 namespace da = devarray;
+using da::_, da::ellipsis;
 
 /// The x with 4 x - (its four neighbours) = b, and zeros beyond the edges.
 da::device_array<double, 2> solve(const da::device_array<const double, 2>& b, double tolerance) {
@@ -14,20 +15,19 @@ da::device_array<double, 2> solve(const da::device_array<const double, 2>& b, do
   auto x = da::zeros_like(b);
   auto r = b.copy();
   auto framed = da::zeros<double>({rows + 2, cols + 2});
-  const da::range inner(1, -1), before(0, -2), after(2, da::none);
-  auto p = framed.slice(inner, inner);
-  p.assign(r);
+  auto p = framed({1, -1}, {1, -1});
+  p(_) = r;
   auto residual = da::dot(r, r);
 
   da::graph iteration = da::capture([&] {
-    const auto q = da::eval(4 * p - framed.slice(before, inner) - framed.slice(after, inner) -
-                            framed.slice(inner, before) - framed.slice(inner, after));
-    const auto alpha = da::eval(da::where(residual > 0, residual / da::dot(p, q), 0));
+    const da::device_array q = 4 * p - framed({_, -2}, {1, -1}) - framed({2, _}, {1, -1}) -
+                               framed({1, -1}, {_, -2}) - framed({1, -1}, {2, _});
+    const da::device_array alpha = where(residual > 0, residual / dot(p, q), 0);
     x += alpha * p;
     r -= alpha * q;
     const auto next = da::dot(r, r);
-    p.assign(r + da::where(residual > 0, next / residual, 0) * p);
-    residual.assign(next);  // Not `=`: a replay writes the same memory each time.
+    p(_) = r + where(residual > 0, next / residual, 0) * p;
+    residual(ellipsis) = next;  // In place: a replay writes the same memory each time.
   });
 
   const double goal = tolerance * tolerance * residual.item();

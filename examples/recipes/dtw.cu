@@ -54,7 +54,7 @@ void compare_series() {
   da::device_array<float, 2> distances({count, count});
   // Transposed, a thread's scratch is a row, while a warp's accesses still lie side by side.
   da::launch(warp_distances, {blocks, threads}, series, scratch.transpose(), distances);
-  std::cout << distances.slice(da::range(4), da::range(4)) << '\n';
+  std::cout << distances({0, 4}, {0, 4}) << '\n';
 
   const auto host = series.copy_to_host();
   const auto found = distances.copy_to_host();

@@ -39,8 +39,8 @@ void find_period(const char* type, double tolerance) {
   const da::index_t samples = examples::default_size(2'001, 101);
   const da::index_t count = examples::default_size(100'003, 203);
   da::generator random(4);
-  const auto t = da::eval(30 * random.uniform<T>(samples));
-  const auto y = da::eval(2 * da::sin(1.7 * t + 1) + random.normal<T>(samples));
+  const da::device_array t = 30 * random.uniform<T>(samples);
+  const da::device_array y = 2 * sin(1.7 * t + 1) + random.normal<T>(samples);
   const auto omega = da::linspace<T>(0.1, 10, count);
 
   da::device_array<T> power(count);

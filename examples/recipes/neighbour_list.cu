@@ -47,7 +47,7 @@ struct growing_rows {
   template <class... Params>
   void fill(void (*kernel)(Params...), const auto&... arguments) {
     for (;;) {
-      lengths.assign(0);
+      lengths(da::_) = 0;
       da::launch(kernel, da::saturate(), items, lengths, arguments...);
       const int longest = da::max(lengths).item();
       if (longest <= items.shape(1)) return;
@@ -94,7 +94,7 @@ void list_neighbours() {
       const double distance = std::hypot(gap(p(i, 0), p(j, 0)), gap(p(i, 1), p(j, 1)));
       if (j != i && distance < cutoff) expected.insert(j);
     }
-    const auto found = rows.items.slice(i, da::range(rows.lengths.at(i))).to_vector();
+    const auto found = rows.items(i, {0, rows.lengths.at(i)}).to_vector();
     return std::multiset<int>(found.begin(), found.end()) == expected;
   });
 }

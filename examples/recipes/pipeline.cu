@@ -28,7 +28,7 @@ int main() {
     }
     {
       const da::stream_scope scope(compute);
-      buffer.assign(3 * buffer + 1);
+      buffer(da::_) = 3 * buffer + 1;
     }
     const da::stream_scope scope(download);
     buffer.copy_to_host_async(output.slice(part));

@@ -14,12 +14,12 @@ void analyse_events() {
   da::generator random(3);
   const auto offsets = da::exclusive_scan(random.integers<int>(0, 7, events + 1));
   const da::index_t muons = offsets.at(events);
-  const auto pt = da::eval(5 + 60 * random.uniform<double>(muons));
+  const da::device_array pt = 5 + 60 * random.uniform<double>(muons);
   const auto eta = random.normal<double>(muons);
-  const auto phi = da::eval(6.283 * random.uniform<double>(muons));
+  const da::device_array phi = 6.283 * random.uniform<double>(muons);
   const auto weights = random.uniform<double>(events);
 
-  const auto selected = da::eval(pt > 20 && da::abs(eta) < 2.4);
+  const da::device_array selected = pt > 20 && da::abs(eta) < 2.4;
   const auto total = [&](auto x) {
     return da::segment_reduce(da::where(selected, std::move(x), 0), offsets, 0,
                               cuda::std::plus<>());
@@ -31,7 +31,7 @@ void analyse_events() {
   const auto px = total(pt * da::cos(phi));
   const auto py = total(pt * da::sin(phi));
   const auto pz = total(pt * da::sinh(eta));
-  const auto mass = da::eval(da::sqrt(da::abs(energy * energy - px * px - py * py - pz * pz)));
+  const da::device_array mass = da::sqrt(da::abs(energy * energy - px * px - py * py - pz * pz));
   const auto spectrum = da::histogram(mass, da::linspace<double>(10, 410, 9), weights);
   std::cout << "mass spectrum: " << spectrum << '\n';
 

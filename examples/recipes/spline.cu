@@ -54,8 +54,8 @@ void interpolate() {
   da::generator random(8);
   const auto grid = random.normal<double>({9, 12, 17});
   auto points = random.uniform<double>({n, 3});
-  points[0].assign(0);
-  points[-1].assign(1);
+  points[0] = 0;
+  points[-1] = 1;
 
   da::device_array<double> values(n);
   da::launch(evaluate, da::cover(n), grid, points, values);

@@ -49,7 +49,7 @@ da::device_array<T> take_roots(const da::device_array<T>& x) {
   const double bytes = 2.0 * static_cast<double>(x.nbytes());
   const auto root = da::vectorize(square_root<T>());
   auto out = da::zeros_like(x);
-  print_rate("vectorize", device_seconds([&] { out.assign(root(x)); }), bytes, "GB/s");
+  print_rate("vectorize", device_seconds([&] { out(da::_) = root(x); }), bytes, "GB/s");
 
   auto expected = x.copy_to_host();
   const double seconds = wall_seconds([&] {
@@ -98,7 +98,7 @@ void build_pulses(da::index_t n, const std::string& output, const std::string& p
   const auto noise = da::to_device(host_noise);
 
   auto waveform = da::zeros_like(t);
-  const double seconds = device_seconds([&] { waveform.assign(pulses(t, period, noise)); });
+  const double seconds = device_seconds([&] { waveform(da::_) = pulses(t, period, noise); });
   print_rate("one fused kernel", seconds, 3.0 * static_cast<double>(t.nbytes()), "GB/s");
 
   const auto samples = waveform.copy_to_host();

@@ -40,14 +40,14 @@ da::device_array<T> add_every_way(const da::device_array<T>& x, const da::device
   report("ufunc, host arrays in and out", seconds, fetched);
 
   da::device_array<T> fresh;
-  seconds = device_seconds([&] { fresh = da::eval(sum(x, y)); });
+  seconds = device_seconds([&] { fresh = sum(x, y); });
   report("ufunc, device arrays, new output", seconds, fresh.copy_to_host());
 
   auto out = da::zeros_like(x);
-  seconds = device_seconds([&] { out.assign(sum(x, y)); });
+  seconds = device_seconds([&] { out(da::_) = sum(x, y); });
   report("ufunc, preallocated output", seconds, out.copy_to_host());
 
-  out.assign(T());
+  out(da::_) = T();
   seconds = device_seconds([&] { da::launch(add_kernel<T>, da::cover(out.shape()), x, y, out); });
   report("hand-written kernel", seconds, out.copy_to_host());
 

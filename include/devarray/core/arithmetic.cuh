@@ -17,6 +17,13 @@ DEVARRAY_HOST_DEVICE auto wrapping(const From& value) {
   }
 }
 
+// Half and bfloat16 have instructions that round just as a trip through float does.
+#if defined(__CUDA_ARCH__)
+inline constexpr bool has_narrow_arithmetic = true;
+#else
+inline constexpr bool has_narrow_arithmetic = false;
+#endif
+
 struct negate_fn {
   template <number A>
   DEVARRAY_HOST_DEVICE auto operator()(A a) const {
@@ -48,7 +55,9 @@ struct divide_fn {
       if (T(b) == 0) return 0;
       if (std::is_signed_v<T> && T(b) == T(-1)) return negate_fn()(T(a));
     }
-    if constexpr (complex_number<T> && real_number<B>) {
+    if constexpr (narrow_float<T> && has_narrow_arithmetic) {
+      return __hdiv(convert<T>(a), convert<T>(b));
+    } else if constexpr (complex_number<T> && real_number<B>) {
       return computed_as<T>(a) / computed_as<real_t<T>>(b);
     } else {
       return convert<T>(computed_as<T>(a) / computed_as<T>(b));
@@ -82,13 +91,6 @@ template <class A, class B>
 concept mixed_signs =
     std::integral<A> && std::integral<B> && std::is_unsigned_v<arithmetic_t<A, B>> &&
     (std::is_signed_v<A> || std::is_signed_v<B>);
-
-// Half and bfloat16 have instructions that round just as a trip through float does.
-#if defined(__CUDA_ARCH__)
-inline constexpr bool has_narrow_arithmetic = true;
-#else
-inline constexpr bool has_narrow_arithmetic = false;
-#endif
 
 #define DEVARRAY_ARITHMETIC(op, functor, narrow_op)             \
   struct functor {                                              \

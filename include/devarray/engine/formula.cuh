@@ -11,7 +11,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// A node that is pure may be computed on zeros, or for an element more than once.
+/// A node that is pure may be computed on any values, or for an element more than once.
 /// One with no settings is described in full by its type.
 template <class T, std::size_t Arity, bool IsPure = true, bool HasSettings = false>
 struct node {

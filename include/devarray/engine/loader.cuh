@@ -1,8 +1,8 @@
 // Moves patches between memory and registers, for every schedule.
 //
-// An element past the edge is given zeros, or the value of one that exists, so that no branch comes
-// between a thread's loads. Every way of loading feeds the same arithmetic, so alignment changes no
-// result.
+// An element past the edge is given a harmless constant, or the value of one that exists, so that
+// no branch comes between a thread's loads. Every way of loading feeds the same arithmetic, so
+// alignment changes no result.
 #pragma once
 
 #include <devarray/engine/virtual_operands.cuh>

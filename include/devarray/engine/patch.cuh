@@ -19,6 +19,29 @@ inline bool divides_well(index_t extent, index_t count) {
   return extent % count == 0 || extent >= 8 * count;
 }
 
+/// How far an operand's offsets spread over some axes, and the axis that adds the most to that.
+struct reach {
+  index_t elements = 0;
+  int axis = 0;
+};
+
+/// That of the operand that reaches furthest.
+inline reach longest_reach(const plan& work, axis_range axes) {
+  reach longest;
+  for (const mapping& each : work.operands()) {
+    const auto along = [&](int axis) {
+      return (work.extents[axis] - 1) * std::abs(each.strides[axis]);
+    };
+    reach own{0, axes.first};
+    for (int axis = axes.first; axis < axes.end(); ++axis) {
+      own.elements += along(axis);
+      if (along(axis) > along(own.axis)) own.axis = axis;
+    }
+    if (own.elements > longest.elements) longest = own;
+  }
+  return longest;
+}
+
 /// Splits an index among `axes`, of which there are at most `Rank`.
 template <int Rank>
 mixed_radix<unsigned, Rank> radix_of(const plan& from, axis_range axes) {
@@ -28,34 +51,6 @@ mixed_radix<unsigned, Rank> radix_of(const plan& from, axis_range axes) {
   }
   return radix;
 }
-
-/// The device's copy of a mapping's strides.
-template <std::signed_integral Offset, int Rank>
-struct steps {
-  steps() = default;
-  explicit steps(const mapping& from)
-      : neighbour(static_cast<Offset>(from.neighbour)), leap(static_cast<Offset>(from.leap)) {
-    for (int axis = 0; axis < Rank; ++axis) strides[axis] = static_cast<Offset>(from.strides[axis]);
-  }
-
-  /// Of element `i` of the pack at `place`.
-  [[nodiscard]] __device__ Offset to(const coordinates<Rank>& place, int i = 0) const {
-    Offset offset = i * neighbour;
-    DEVARRAY_UNROLL
-    for (int axis = 0; axis < Rank; ++axis) offset += Offset(place.along[axis]) * strides[axis];
-    return offset;
-  }
-
-  /// From a patch's corner to element `i` of pack `u`. For one that doesn't exist, it may wrap.
-  [[nodiscard]] __device__ Offset within(int u, int i) const {
-    using word = std::make_unsigned_t<Offset>;
-    return static_cast<Offset>(word(u) * word(leap) + word(i) * word(neighbour));
-  }
-
-  Offset strides[Rank];
-  Offset neighbour;
-  Offset leap;
-};
 
 template <int Width, int Unroll, int Rank>
 struct patch {
@@ -75,6 +70,42 @@ struct patch {
 
   coordinates<Rank> corner;  ///< It exists, even if `live` is 0.
   unsigned live;
+  int round = 0;  ///< Leaps from the corner to its first pack.
+};
+
+/// The device's copy of a mapping's strides.
+template <std::signed_integral Offset, int Rank>
+struct steps {
+  steps() = default;
+  explicit steps(const mapping& from)
+      : neighbour(static_cast<Offset>(from.neighbour)), leap(static_cast<Offset>(from.leap)) {
+    for (int axis = 0; axis < Rank; ++axis) strides[axis] = static_cast<Offset>(from.strides[axis]);
+  }
+
+  /// Of element `i` of the pack at `place`.
+  [[nodiscard]] __device__ Offset to(const coordinates<Rank>& place, int i = 0) const {
+    Offset offset = i * neighbour;
+    DEVARRAY_UNROLL
+    for (int axis = 0; axis < Rank; ++axis) offset += Offset(place.along[axis]) * strides[axis];
+    return offset;
+  }
+
+  /// Of a patch's first element.
+  template <int W, int U>
+  [[nodiscard]] __device__ Offset to(const patch<W, U, Rank>& first) const {
+    return to(first.corner) + within(first.round, 0);
+  }
+
+  /// From a patch's first element to element `i` of pack `u`. For one that doesn't exist, it may
+  /// wrap.
+  [[nodiscard]] __device__ Offset within(int u, int i) const {
+    using word = std::make_unsigned_t<Offset>;
+    return static_cast<Offset>(word(u) * word(leap) + word(i) * word(neighbour));
+  }
+
+  Offset strides[Rank];
+  Offset neighbour;
+  Offset leap;
 };
 
 /// Finds how much of a patch lies within the plan.
@@ -87,13 +118,13 @@ struct edges {
         leap_origin(static_cast<Offset>(from.leap_edge.origin)) {}
 
   template <int Width, int Unroll>
-  [[nodiscard]] __device__ patch<Width, Unroll, Rank> patch_at(
-      const coordinates<Rank>& corner) const {
-    const Offset pack = pack_origin + pack_steps.to(corner);
-    const Offset leap = leap_origin + leap_steps.to(corner);
+  [[nodiscard]] __device__ patch<Width, Unroll, Rank> patch_at(const coordinates<Rank>& corner,
+                                                               int round = 0) const {
+    const Offset pack = pack_origin + pack_steps.to(corner) + pack_steps.within(round, 0);
+    const Offset leap = leap_origin + leap_steps.to(corner) + leap_steps.within(round, 0);
     if (pack + pack_steps.within(Unroll - 1, Width - 1) < 0 &&
         leap + leap_steps.within(Unroll - 1, 0) < 0) {
-      return {corner, patch<Width, Unroll, Rank>::everything};
+      return {corner, patch<Width, Unroll, Rank>::everything, round};
     }
     unsigned live = 0;
     DEVARRAY_UNROLL
@@ -104,9 +135,9 @@ struct edges {
         DEVARRAY_ROLLED
         while (count > 0 && (count - 1) * pack_steps.neighbour >= room) --count;
       }
-      if (u == 0 || leap + leap_steps.within(u, 0) < 0) live |= ~(~0U << count) << u * Width;
+      if (leap + leap_steps.within(u, 0) < 0) live |= ~(~0U << count) << u * Width;
     }
-    return {corner, live};
+    return {corner, live, round};
   }
 
   steps<Offset, Rank> pack_steps;

@@ -32,6 +32,15 @@ concept reducer_of = std::derived_from<R, basic_reducer> &&
 template <class R>
 concept carrying = requires(typename R::state state) { state.recent; };
 
+/// A reducer that has a quicker `add_another`, for a state that has an element already.
+template <class R>
+concept adds_to_nonempty = requires { &R::add_another; };
+
+/// A reducer that can finish with the reciprocal of its count.
+template <class R>
+concept finishes_by_reciprocal =
+    requires(const R& r, typename R::state state) { r.finish_by(state, 1.0); };
+
 /// The words of a state that `merge` reads.
 template <class R>
 inline constexpr int merged_words = words_in<typename R::state>;
@@ -75,11 +84,26 @@ __device__ void fold(const R& reducer, typename R::state (&states)[Columns], con
                      const patch<W, U, Rank>& at, const Ordinal& ordinal) {
   results<index_t, W, U> positions;
   ordinal.load(at, positions);
-  DEVARRAY_UNROLL
-  for (int k = 0; k < W * U; ++k) {
-    const int u = k / W;
-    const int i = k % W;
-    if (at.has(u, i)) reducer.add(states[i % Columns], values(u, i), positions(u, i));
+  const auto add_where = [&](const auto& exists) {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < W * U; ++k) {
+      const int u = k / W;
+      const int i = k % W;
+      if (!exists(u, i)) continue;
+      if constexpr (adds_to_nonempty<R>) {
+        if (u > 0 || i >= Columns) {
+          reducer.add_another(states[i % Columns], values(u, i));
+          continue;
+        }
+      }
+      reducer.add(states[i % Columns], values(u, i), positions(u, i));
+    }
+  };
+  // One instruction can be skipped for free, but a large state is worth a way with no tests.
+  if (added_bytes<R> > 8 && at.live == at.everything) {
+    add_where([](int /*u*/, int /*i*/) { return true; });
+  } else {
+    add_where([&](int u, int i) { return at.has(u, i); });
   }
   DEVARRAY_UNROLL
   for (int i = 0; i < Columns; ++i) reducer.flush(states[i]);

@@ -67,6 +67,12 @@ struct mean_reducer : sum_reducer<T, Result> {
   __device__ Result finish(const typename mean_reducer::state& s, index_t count) const {
     return convert<Result>(s.total / static_cast<double>(count));
   }
+  /// A double has the digits to spare for a narrower result.
+  __device__ Result finish_by(const typename mean_reducer::state& s, double reciprocal) const
+    requires(!std::same_as<real_t<Result>, double>)
+  {
+    return convert<Result>(s.total * reciprocal);
+  }
   __device__ Result finish_recent(const typename mean_reducer::state& s, index_t count) const {
     return convert<Result>(s.recent / static_cast<real_t<compute_t<Result>>>(count));
   }

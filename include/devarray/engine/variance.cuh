@@ -36,8 +36,13 @@ struct variance_reducer : basic_reducer {
   __device__ state identity() const { return {}; }
 
   __device__ void add(state& s, const T& element, index_t /*position*/) const {
+    if (s.count == 0) s.centre = convert<point>(element);
+    add_another(s, element);
+  }
+
+  /// For a state that isn't empty.
+  __device__ void add_another(state& s, const T& element) const {
     point value = convert<point>(element) * (s.is_shrunk ? shrink : 1);
-    if (s.count == 0) s.centre = value;
     if (is_too_far(s, value)) {
       shrink_once(s);
       value *= shrink;

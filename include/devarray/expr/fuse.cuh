@@ -57,6 +57,11 @@ template <class... Ts>
 inline constexpr bool is_tuple_on_device<std::tuple<Ts...>> =
     sizeof...(Ts) > 0 && (on_device<Ts> && ...);
 
+template <class E>
+concept lazy_tuple = requires { typename std::remove_cvref_t<E>::is_lazy_tuple; };
+
+}  // namespace detail
+
 /// The results of a fused function that returns a tuple, for `eval` or `explain`.
 template <class... Terms>
 struct [[nodiscard]] expression_tuple {
@@ -65,17 +70,17 @@ struct [[nodiscard]] expression_tuple {
   explicit expression_tuple(Terms... each) : terms(std::move(each)...) {}
   expression_tuple(expression_tuple&&) noexcept = default;
 
-  auto evaluate(const call_site& where) && {
+  auto evaluate(const detail::call_site& where) && {
     return std::apply(
         [&](Terms&... each) {
           std::tuple results(
               device_array<typename Terms::value_type, Terms::rank>(each.extents, where)...);
           const auto out = std::apply(
               [&](const auto&... arrays) {
-                return std::array{access::of(arrays).to_operand(where)...};
+                return std::array{detail::access::of(arrays).to_operand(where)...};
               },
               results);
-          run_several(std::index_sequence_for<Terms...>(), out, where, each...);
+          detail::run_several(std::index_sequence_for<Terms...>(), out, where, each...);
           return results;
         },
         terms);
@@ -83,11 +88,6 @@ struct [[nodiscard]] expression_tuple {
 
   std::tuple<Terms...> terms;
 };
-
-template <class E>
-concept lazy_tuple = requires { typename std::remove_cvref_t<E>::is_lazy_tuple; };
-
-}  // namespace detail
 
 /// What `fuse` returns.
 template <class F>
@@ -121,7 +121,7 @@ class fused {
     } else if constexpr (is_tuple) {
       return std::apply(
           []<class... Each>(Each&&... each) {
-            return detail::expression_tuple(
+            return expression_tuple(
                 detail::with_mentions_merged(detail::as_term(std::forward<Each>(each), {}))...);
           },
           std::forward<Result>(result));

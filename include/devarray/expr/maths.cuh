@@ -134,6 +134,17 @@ struct sqrt_fn {
   }
 };
 
+struct rsqrt_fn {
+  template <real_number A, class T = maths_t<A>>
+  DEVARRAY_HOST_DEVICE T operator()(A a) const {
+#if defined(__CUDA_ARCH__)
+    return convert<T>(::rsqrt(computed_as<T>(a)));
+#else
+    return convert<T>(1 / std::sqrt(computed_as<T>(a)));
+#endif
+  }
+};
+
 struct pow_fn {
   template <number A, number B, class T = maths_t<A, B>>
   DEVARRAY_HOST_DEVICE T operator()(A a, B b) const {
@@ -148,6 +159,9 @@ struct pow_fn {
 }  // namespace detail
 
 DEVARRAY_UFUNC(sqrt, 1, sqrt_fn)
+
+/// CUDA's `1 / sqrt(x)`: within two units in the last place, and several times as quick.
+DEVARRAY_UFUNC(rsqrt, 1, rsqrt_fn)
 DEVARRAY_UFUNC(pow, 2, pow_fn)
 
 /// Integers stay integers, and a complex number gives its magnitude.

@@ -26,18 +26,8 @@ inline int axis_past_the_cache(const plan& work) {
 
 /// Each piece's offsets must fit 31 bits, which halves a kernel's index arithmetic.
 inline int map_axis_to_split(const plan& work) {
-  for (const mapping& each : work.operands()) {
-    const auto reach = [&](int axis) {
-      return (work.extents[axis] - 1) * std::abs(each.strides[axis]);
-    };
-    index_t total = 0;
-    int longest = 0;
-    for (int axis = 0; axis < work.kept.count; ++axis) {
-      total += reach(axis);
-      if (reach(axis) > reach(longest)) longest = axis;
-    }
-    if (total >= most_patches) return longest;
-  }
+  const reach longest = longest_reach(work, work.kept);
+  if (longest.elements >= most_patches) return longest.axis;
   // The output's elements are distinct, so its reach bounds the size as well.
   return work.kept.count > 1 ? axis_past_the_cache(work) : -1;
 }

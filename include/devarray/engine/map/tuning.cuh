@@ -25,7 +25,7 @@ inline constexpr int width = N == 0 ? 1 : pack_width<typename widest<Ts>::type..
 /// Packs for each thread. Past 8, the registers cost more than the loads gain. Two halve the cost
 /// of finding a patch, as long as they fit in `most_bytes`.
 constexpr int unroll_for(int width, std::size_t bytes) {
-  constexpr std::size_t most_bytes = 256;
+  constexpr std::size_t most_bytes = 96;
   if (bytes == 0) return 2;
   const std::size_t least = 2 * width * bytes <= most_bytes ? 2 : 1;
   return static_cast<int>(
@@ -34,6 +34,11 @@ constexpr int unroll_for(int width, std::size_t bytes) {
 
 template <int N, int Width, class... Inputs>
 inline constexpr int unroll = N == 0 ? 1 : unroll_for(Width, bytes_of<Inputs...>);
+
+/// With more inputs than that, a thread takes this many packs one after another, if the chip is
+/// still kept full.
+inline constexpr int rounds_knob = 4;
+inline constexpr index_t least_patches_for_rounds = is_simulated ? 1024 : index_t{1} << 21;
 
 /// With a first axis this long, a warp's accesses are dense wherever its threads' other elements
 /// lie.

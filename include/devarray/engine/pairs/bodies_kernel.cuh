@@ -117,7 +117,7 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
     __syncthreads();
 
     // Meet each of them.
-    DEVARRAY_UNROLL_BY(4)
+    DEVARRAY_UNROLL_BY(8)
     for (unsigned j = 0; j < (has_body ? count : 0); ++j) {
       for_each_slot(std::true_type(),
                     [&]<class Part>(auto n, const auto& /*input*/, const Part* staged) {
@@ -147,17 +147,32 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
     for (int k = 0; k < width; ++k) reducer.flush(states(0, k));
   }
 
-  board.finish(reducer, index_t{gridDim.x} * block * width, [&](const auto& visit) {
+  // The last block to finish merges the parts, in the order of their numbers.
+  const auto for_each_output = [&](const auto& visit) {
     DEVARRAY_UNROLL
     for (int k = 0; k < width; ++k) {
-      if (!has_body || k >= space.outputs) continue;
-      visit((index_t{blockIdx.x} * width + k) * block + threadIdx.x, [&] { return states(0, k); },
-            [&](const auto& all) {
-              coordinates<Rank> place = home;
-              place.along[Rank - 1] = k;
-              out.store_at(place, 0, reducer.finish(all, space.streamed));
-            });
+      const auto slot = [&](index_t part) {
+        return ((part * gridDim.x + blockIdx.x) * width + k) * block + threadIdx.x;
+      };
+      if (has_body && k < space.outputs) visit(k, states(0, k), slot);
     }
+  };
+  if (board.parts > 1) {
+    for_each_output([&](int /*k*/, const auto& own, const auto& slot) {
+      board.post<Reducer>(slot(blockIdx.y), own);
+    });
+    if (!board.is_last_to_post()) return;
+    states.fill(reducer.identity());
+    DEVARRAY_UNROLL_BY(4)
+    for (unsigned part = 0; part < board.parts; ++part) {
+      for_each_output([&](int /*k*/, auto& all, const auto& slot) {
+        reducer.merge(all, board.read<Reducer>(slot(part)));
+      });
+    }
+  }
+  for_each_output([&](int k, const auto& all, const auto& /*slot*/) {
+    home.along[Rank - 1] = k;
+    out.store_at(home, 0, reducer.finish(all, space.streamed));
   });
 }
 

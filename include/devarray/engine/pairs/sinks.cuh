@@ -38,17 +38,26 @@ struct reducing_sink {
   static constexpr int group = pairs_tuning::group;
 
   static constexpr std::size_t shared_bytes(int groups) {
-    return sizeof(state) * groups * group * pairs_tuning::block_size;
+    return sizeof(unsigned) * merged_words<Reducer> * groups * group * pairs_tuning::block_size;
   }
 
-  __device__ static state& state_of(std::byte* memory, int row, unsigned thread) {
-    return reinterpret_cast<state*>(memory)[row * pairs_tuning::block_size + thread];
+  __device__ static unsigned& word_of(std::byte* memory, int row, unsigned thread, int k) {
+    return reinterpret_cast<unsigned*>(
+        memory)[(row * merged_words<Reducer> + k) * pairs_tuning::block_size + thread];
+  }
+
+  __device__ static state get(std::byte* memory, int row, unsigned thread) {
+    return load_state<Reducer>([&](int k) { return word_of(memory, row, thread, k); });
+  }
+
+  __device__ static void put(std::byte* memory, int row, const state& s) {
+    store_state<Reducer>(
+        s, [&](int k, unsigned word) { word_of(memory, row, threadIdx.x, k) = word; });
   }
 
   template <int Groups>
   __device__ void begin(std::byte* memory) const {
-    for (int row = 0; row < Groups * group; ++row)
-      state_of(memory, row, threadIdx.x) = reducer.identity();
+    for (int row = 0; row < Groups * group; ++row) put(memory, row, reducer.identity());
   }
 
   template <class Each>
@@ -69,7 +78,8 @@ struct reducing_sink {
     DEVARRAY_UNROLL
     for (int u = 0; u < group; ++u) {
       reducer.flush(fresh.values[u]);
-      reducer.merge(state_of(memory, row * group + u, threadIdx.x), fresh.values[u]);
+      reducer.merge(fresh.values[u], get(memory, row * group + u, threadIdx.x));
+      put(memory, row * group + u, fresh.values[u]);
     }
   }
 
@@ -79,32 +89,47 @@ struct reducing_sink {
     const int down = space.layout.threads[1];
     const int rows = Groups * group * down;
     const coordinates<Rank> corner = space.corner(0);
-    const auto merged_row = [&](int row) {
-      state all = reducer.identity();
-      const int own = row / group / down * group + row % group;
-      DEVARRAY_ROLLED
-      for (int x = 0; x < across; ++x)
-        reducer.merge(all, state_of(memory, own, row / group % down * across + x));
-      return all;
-    };
-    __syncthreads();
-
-    state whole = reducer.identity();
-    if (is_whole) {
-      for (int row = int(threadIdx.x); row < rows; row += pairs_tuning::block_size)
-        reducer.merge(whole, merged_row(row));
-      merge_in_team(reducer, whole, {reduce_tuning::block_bits, 0});
-    }
     const index_t rows_left = space.extents[1] - index_t{corner.along[1]} * group;
     const int outputs = is_whole ? 1 : rows_left < rows ? int(rows_left) : rows;
-    board.finish(reducer, index_t{gridDim.x} * rows, [&](const auto& visit) {
-      DEVARRAY_ROLLED
-      for (int row = int(threadIdx.x); row < outputs; row += pairs_tuning::block_size) {
-        visit(
-            index_t{blockIdx.x} * rows + row, [&] { return is_whole ? whole : merged_row(row); },
-            [&](const state& all) { out.store_at(corner, row, reducer.finish(all, elements)); });
-      }
+    const auto slot = [&](index_t part, int row) {
+      return (part * gridDim.x + blockIdx.x) * rows + row;
+    };
+    const auto store = [&](int row, const state& all) {
+      out.store_at(corner, row, reducer.finish(all, elements));
+    };
+    const auto held = [&](int row, int x) {
+      if (is_whole) row = x / across, x %= across;
+      return get(memory, row / group / down * group + row % group, row / group % down * across + x);
+    };
+
+    __syncthreads();
+    merge_each(outputs, is_whole ? rows * across : across, held, [&](int row, const state& all) {
+      board.parts == 1 ? store(row, all) : board.template post<Reducer>(slot(blockIdx.y, row), all);
     });
+    if (board.parts == 1 || !board.is_last_to_post()) return;
+    merge_each(
+        outputs, int(board.parts),
+        [&](int row, int part) { return board.template read<Reducer>(slot(part, row)); }, store);
+  }
+
+  /// Calls `use(row, all)` with the merge of each row's `state_of(row, i)`. Few rows get a team
+  /// each.
+  template <class StateOf, class Use>
+  __device__ void merge_each(int rows, int count, const StateOf& state_of, const Use& use) const {
+    team_layout team{reduce_tuning::block_bits, 0};
+    while (team.lane_bits > 0 && team.apart() < rows)
+      team = {team.lane_bits - 1, team.apart_bits + 1};
+    const int lane = team.lane_of(threadIdx.x);
+    DEVARRAY_ROLLED
+    for (int first = 0; first < rows; first += team.apart()) {
+      const int row = first + team.team_of(threadIdx.x);
+      state all = reducer.identity();
+      DEVARRAY_ROLLED
+      for (int i = lane; i < count && row < rows; i += team.lanes())
+        reducer.merge(all, state_of(row, i));
+      merge_in_team(reducer, all, team);
+      if (lane == 0 && row < rows) use(row, all);
+    }
   }
 
   device_output<Out, index_t, Rank> out;  ///< Its neighbours are rows.

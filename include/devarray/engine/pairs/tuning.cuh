@@ -22,7 +22,7 @@ constexpr int groups(std::size_t state_bytes, std::size_t input_bytes) {
 /// Terms that a block stages at a time, in each of two buffers.
 inline constexpr int most_depth = 32;
 inline constexpr int depth_knob = 32;
-inline constexpr int shared_pairs_knob = 100 * 1024;
+inline constexpr int shared_pairs_knob = 112 * 1024;
 
 inline constexpr int term_unroll = 4;
 
@@ -34,7 +34,7 @@ inline constexpr index_t least_stored_side = 8;
 
 /// Bodies that a block owns, and that it stages at a time.
 inline constexpr int bodies_block_size = 128;
-inline constexpr int bodies_knob = 12;
+inline constexpr int bodies_knob = 24;
 
 }  // namespace pairs_tuning
 

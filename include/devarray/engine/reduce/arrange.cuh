@@ -95,11 +95,10 @@ inline reduce_layout arrange_reduce(plan& work, index_t width, index_t unroll,
 }
 
 /// Among how many blocks each of `tiles` sets of outputs is split, if one would take `turns`.
-inline index_t parts_for(index_t tiles, index_t turns, index_t multiprocessors) {
-  const index_t resident = reduce_tuning::resident_blocks * multiprocessors;
+inline index_t parts_for(index_t tiles, index_t turns, index_t occupancy, index_t multiprocessors) {
+  const index_t resident = occupancy * multiprocessors;
   // One wave of equal blocks is best, if it comes close to filling the chip.
-  const index_t most =
-      tiles > resident / 32 ? reduce_tuning::most_blocks(multiprocessors) : resident;
+  const index_t most = tiles > resident / 32 ? reduce_tuning::waves * resident : resident;
   // A small input gets just enough blocks for every multiprocessor, and so has little to merge.
   const index_t wanted =
       std::max(turns / reduce_tuning::least_rounds, ceil_div(multiprocessors, tiles));

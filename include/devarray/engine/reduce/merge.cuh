@@ -15,8 +15,10 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class Reducer>
 __device__ void merge_in_warp(const Reducer& reducer, typename Reducer::state& mine, int apart,
                               int lanes) {
-#  pragma unroll 1
-  for (int distance = apart; distance < apart * lanes && distance < warp_size; distance *= 2) {
+  DEVARRAY_UNROLL_BY(merged_words<Reducer> <= 2 ? warp_bits : 1)
+  for (int bit = 0; bit < warp_bits; ++bit) {
+    const int distance = apart << bit;
+    if (distance >= warp_size || 1 << bit >= lanes) return;
     unsigned words[merged_words<Reducer>];
     store_state<Reducer>(
         mine, [&](int k, unsigned word) { words[k] = __shfl_xor_sync(~0U, word, distance); });
@@ -65,23 +67,6 @@ struct part_board {
   template <class Reducer>
   __device__ typename Reducer::state read(index_t slot) const {
     return load_state<Reducer>([&](int k) { return words[slot * merged_words<Reducer> + k]; });
-  }
-
-  /// For a kernel whose grid's y is its parts. `each(visit)` calls `visit(slot, state_of, store)`
-  /// for this thread's outputs, of `slots` in all. The whole block must call it.
-  template <class Reducer, class Each>
-  __device__ void finish(const Reducer& reducer, index_t slots, const Each& each) const {
-    each([&](index_t slot, const auto& state_of, const auto& store) {
-      parts == 1 ? store(state_of()) : post<Reducer>(blockIdx.y * slots + slot, state_of());
-    });
-    if (parts == 1 || !is_last_to_post()) return;
-    each([&](index_t slot, const auto& /*state_of*/, const auto& store) {
-      auto all = reducer.identity();
-#  pragma unroll 4
-      for (unsigned part = 0; part < parts; ++part)
-        reducer.merge(all, read<Reducer>(part * slots + slot));
-      store(all);
-    });
   }
 
   /// Whether every other block of this tile has posted already. The whole block must call it.

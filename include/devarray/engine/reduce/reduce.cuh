@@ -39,8 +39,11 @@ void reduce_into(const shape<N>& extents, unsigned axes, output_list out,
   part_board board{};
   work.for_each_piece(reduce_axis_to_split, [&](const plan& piece) {
     const space_type space(piece, layout, elements);
-    const auto parts = static_cast<unsigned>(parts_for(
-        space.kept.tiles, pieces > 1 ? most_patches : space.reduced.tiles, multiprocessors));
+    const auto parts = static_cast<unsigned>(
+        parts_for(space.kept.tiles, pieces > 1 ? most_patches : space.reduced.tiles,
+                  reduce_tuning::occupancy(sizeof(typename Reducer::state) *
+                                           reduce_columns<space_type, width>),
+                  multiprocessors));
     if (board.first_part == 0) {
       const index_t states = index_t{parts} * pieces * space.kept.count *
                              (layout.across ? reduce_columns<space_type, width> : 1);

@@ -14,7 +14,7 @@ inline constexpr int resident_blocks = 4;
 
 /// Large states get more registers, in place of spills.
 constexpr int occupancy(std::size_t state_bytes) {
-  return state_bytes <= 64 ? resident_blocks : state_bytes <= 128 ? 3 : 2;
+  return state_bytes <= 128 ? resident_blocks : 2;
 }
 
 /// Past four, each element's accumulator costs more registers than the wider load gains.
@@ -33,10 +33,11 @@ inline constexpr index_t least_row = 16;
 /// With a transposed input, a block's tile is 2^`turned_x_bits` packs wide.
 inline constexpr int turned_x_bits = 3;
 
-/// An output is split among blocks until there are this many, so that the
+/// An output is split among blocks until there are this many times the resident blocks, so that the
 /// last wave is a small part of the time...
+inline constexpr index_t waves = 4;
 constexpr index_t most_blocks(index_t multiprocessors) {
-  return 4 * resident_blocks * multiprocessors;
+  return waves * resident_blocks * multiprocessors;
 }
 
 /// ...as long as each block still goes this many times round its loop, or a multiprocessor would

@@ -55,6 +55,12 @@ inline rows_layout rows_layout_for(const plan& work, const rows_needs& needs, in
   return to;
 }
 
+/// Each piece's offsets must fit 31 bits, of which a row takes less than half.
+inline int rows_axis_to_split(const plan& work) {
+  const reach longest = longest_reach(work, work.kept);
+  return longest.elements >= most_patches / 2 ? longest.axis : -1;
+}
+
 /// Cuts a simplified plan into patches. The result's `shared_bytes` may be more than a block has.
 inline rows_layout arrange_rows(plan& work, const rows_needs& needs, const device_limits& limits,
                                 bool has_clusters) {

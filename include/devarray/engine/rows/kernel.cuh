@@ -22,7 +22,8 @@ struct rows_space {
         patches(static_cast<unsigned>(work.size(work.reduced))),
         bounds(work),
         ordinal(work, work.ordinal, 1),
-        elements(row_length) {}
+        elements(row_length),
+        reciprocal(1 / static_cast<double>(row_length)) {}
 
   /// This thread's place in the row for a turn.
   [[nodiscard]] __device__ unsigned index(int turn) const {
@@ -46,16 +47,17 @@ struct rows_space {
   tiling<Kept> kept;
   mixed_radix<unsigned, Reduced> reduced;
   unsigned patches;
-  edges<index_t, rank> bounds;
-  device_operand<const position, index_t, rank> ordinal;
+  edges<int, rank> bounds;
+  device_operand<const position, int, rank> ordinal;
   index_t elements;
+  double reciprocal;  ///< Of `elements`. A division would lie on every block's critical path.
 };
 
 /// An outcome, and where it goes: to each element of a row, or once for the row.
 template <class Outcome, int Rank>
 struct row_output {
   Outcome what;
-  device_operand<typename Outcome::out_type, index_t, Rank> out;
+  device_operand<typename Outcome::out_type, int, Rank> out;
   bool is_one_for_row;
 };
 
@@ -138,7 +140,11 @@ __global__ void __launch_bounds__(1 << rows_tuning::most_block_bits, rows_tuning
              space.ordinal);
       });
       row_board<reducer>(step.reducer, layout, board).template merge<IsLong>(mine[0]);
-      return step.reducer.finish(mine[0], space.elements);
+      if constexpr (finishes_by_reciprocal<reducer>) {
+        return step.reducer.finish_by(mine[0], space.reciprocal);
+      } else {
+        return step.reducer.finish(mine[0], space.elements);
+      }
     });
     board += layout.posts() * merged_words<reducer>;
   });

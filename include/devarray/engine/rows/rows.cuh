@@ -36,7 +36,7 @@ bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
   using slots = row_slots<(mask_of(typename Stages::wires()) | ...),
                           std::index_sequence_for<Slots...>, Slots...>;
   using outputs_type = bundle<row_output<Outcomes, space_type::rank>...>;
-  using inputs_type = device_inputs<index_t, space_type::rank, Slots...>;
+  using inputs_type = device_inputs<int, space_type::rank, Slots...>;
   // A result for each row is rare enough not to narrow the packs.
   constexpr int width =
       std::min(pack_width<std::conditional_t<is_in_memory<Slots>, Slots, short>...>,
@@ -56,7 +56,11 @@ bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
   work.simplify(work.largest_input());
   const index_t elements = work.size(work.reduced);
 
-  // A row of one pack takes a kernel of its own, or most of each patch would be idle.
+  if (std::max(longest_reach(work, work.reduced).elements, elements) >= most_patches / 2)
+    return false;
+
+  // A short row takes one pack a thread. With more, a warp's accesses would each be part of a
+  // sector.
   const bool is_short = elements <= width * rows_tuning::short_knob;
   const auto kernel = is_short ? rows_kernel<width, 1, false, slots, space_type,
                                              decltype(source.stages), outputs_type, inputs_type>
@@ -68,12 +72,12 @@ bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
   const rows_layout layout = arrange_rows(
       work, {width, is_short ? 1 : unroll, slots::held_bytes * width * unroll, state_bytes}, limits,
       has_clusters);
-  if (layout.shared_bytes > std::size_t(limits.shared_bytes_per_block)) return false;
-#  if defined(TUNING_CLUSTER)
-  cudaFuncSetAttribute(address_of(kernel), cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-#  endif
+  // A block that has a multiprocessor to itself is half as quick, which only a chain makes up for.
+  if (layout.shared_bytes >
+      std::size_t(limits.shared_bytes_per_block) / (sizeof...(Stages) > 1 ? 1 : 2))
+    return false;
 
-  work.for_each_piece(reduce_axis_to_split, [&](const plan& piece) {
+  work.for_each_piece(rows_axis_to_split, [&](const plan& piece) {
     const space_type space(piece, layout, elements);
     const auto output = [&]<std::size_t O, class Outcome>(const member<O, Outcome>& each) {
       const mapping& out = piece.output(O);

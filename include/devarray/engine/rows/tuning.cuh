@@ -21,12 +21,12 @@ constexpr int unroll(int width, std::size_t held_bytes) {
 }
 
 /// A row that needs more shared memory than this in one block is shared among a cluster.
-inline constexpr int shared_knob = 32 * 1024;
+inline constexpr int shared_knob = 100 * 1024;
 inline constexpr int cluster_knob = 3;
 
 /// Down columns, a block takes at least this many bytes of each row, and up to a warp's worth.
 inline constexpr int least_column_knob = 32;
-inline constexpr int short_knob = 1;
+inline constexpr int short_knob = 8;
 
 }  // namespace rows_tuning
 

@@ -1,0 +1,213 @@
+// The pairs schedule, against a host model.
+#include "model.cuh"
+
+#include <cuda_fp16.h>
+
+namespace {
+
+using table = host_model<double>;
+
+const auto distances =
+    da::fuse([](auto p, auto c) { return sum(square(p(_, newaxis) - c), axis(2)); });
+const auto nearest =
+    da::fuse([](auto p, auto c, int k) { return argmin(distances(p, c), axis(k)); });
+
+table distances_of(const table& p, const table& c) {
+  return table::of({p.extents[0], c.extents[0]}, [&](const place& at) {
+    const index_t terms = p.extents[1];
+    return total_of(tabulate(terms, [&](index_t k) {
+      return std::pow(p.values[at[0] * terms + k] - c.values[at[1] * terms + k], 2);
+    }));
+  });
+}
+
+/// Points, centres and coordinates: ragged tiles, long and short inner axes, and few against many.
+const std::array<place, 7> pair_shapes{{{130, 133, 3},
+                                        {40, 17, 100},
+                                        {9, 12, 301},
+                                        {2100, 8, 2},
+                                        {3, 2500, 5},
+                                        {8, 8, 1},
+                                        {64, 128, 33}}};
+
+struct counted_gap {
+  __device__ float operator()(float a, float b) const {
+    return da::atomic_add(calls, 1), da::abs(a - b);
+  }
+  int* calls;
+};
+
+}  // namespace
+
+TEST_CASE("distances, and a second reduction on top, match the model and store nothing between") {
+  for (unsigned seed = 0; seed < pair_shapes.size(); ++seed) {
+    const place& s = pair_shapes.at(seed);
+    CAPTURE(s);
+    dice roll(seed);
+    const auto x = random_reals(roll, {s[0], s[2]}, -1, 1);
+    const auto y = random_reals(roll, {s[1], s[2]}, -1, 1);
+    const auto p = as_floats<2>(roll, x);
+    const auto c = seed % 2 == 0 ? as_floats<2>(roll, y)
+                                 : as_floats<2>(roll, y).transpose().copy().transpose();
+    const table d = distances_of(x, y);
+    const auto stored = sum(square(p(_, newaxis) - c), axis(2));
+    CHECK(d.is_near(stored, 1e-6));
+    CHECK(d.is_near(explained({s[0] < 8 ? "reduce" : "pairs"}, [&] { return distances(p, c); }),
+                    1e-6));
+
+    for (const int k : {0, 1}) {
+      const auto chosen = explained({"pairs"}, [&] { return nearest(p, c, k); }).to_vector();
+      const auto least =
+          d.reduced({k}, [](const std::vector<double>& row) { return std::ranges::min(row); });
+      CHECK(first_wrong(std::ssize(least.values), [&](index_t i) {
+              return d(k == 0 ? place{chosen[i], i} : place{i, chosen[i]}) <=
+                     least.values[i] * (1 + 1e-6);
+            }) == -1);
+    }
+
+    const auto total = da::fuse([](auto a, auto b) { return mean(sqrt(distances(a, b))); });
+    CHECK(table::of(d.extents,
+                    [&](const place& at) { return std::sqrt(d(at)) / double(s[0] * s[1]); })
+              .reduced({0, 1}, total_of<double>)
+              .is_near(explained({"pairs"}, [&] { return total(p, c); }), 1e-6));
+  }
+}
+
+TEST_CASE(
+    "log-sum-exp with weights, cosines and two results of the nearest take the pairs schedule") {
+  dice roll(1);
+  const auto x = random_reals(roll, {37, 6}, -1, 1);
+  const auto y = random_reals(roll, {150, 6}, -1, 1);
+  const auto w = random_reals(roll, {150}, 1, 2);
+  const auto p = as_floats<2>(roll, x);
+  const auto c = as_floats<2>(roll, y);
+  const auto weights = as_floats<1>(roll, w);
+  const table d = distances_of(x, y);
+
+  const auto log_density = da::fuse([](auto a, auto b, auto mass) {
+    auto z = -3 * distances(a, b);
+    auto top = max(z, keepdims(1));
+    return log(sum(mass * exp(z - top), axis(1))) + top(_, 0);
+  });
+  CHECK(
+      table::of(d.extents, [&](const place& at) { return w(at) * std::exp(-3 * d(at)); })
+          .reduced({1}, [](const std::vector<double>& row) { return std::log(total_of(row)); })
+          .is_near(explained({"pairs", "pairs", "map"}, [&] { return log_density(p, c, weights); }),
+                   1e-5));
+
+  const auto cosines = da::fuse([](auto a, auto b) {
+    return (dot(a(_, newaxis), b, axis(2)) / (norm(a, keepdims(1)) * norm(b, axis(1)))).transpose();
+  });
+  const auto product = [](const table& a, index_t i, const table& b, index_t j) {
+    return total_of(tabulate(6, [&](index_t k) { return a({i, k}) * b({j, k}); }));
+  };
+  CHECK(table::of({150, 37}, [&](place at) {
+          return product(x, at[1], y, at[0]) /
+                 std::sqrt(product(x, at[1], x, at[1]) * product(y, at[0], y, at[0]));
+        }).is_near(explained({"reduce", "reduce", "pairs"}, [&] { return cosines(p, c); }), 1e-6));
+
+  const auto both = da::fuse([](auto a, auto b) {
+    auto all = distances(a, b);
+    return std::tuple(argmin(all, axis(1)), min(all, axis(1)));
+  });
+  const auto [labels, least] = explained({"pairs"}, [&] { return both(p, c); });
+  CHECK(table::of({37}, [&, at = labels.to_vector()](place i) {
+          return d({i[0], at[i[0]]});
+        }).is_near(least, 1e-6));
+  CHECK(all_of(labels == nearest(p, c, 1)).item());
+}
+
+TEST_CASE("pairs in batches, along a middle axis, and with other types and reducers") {
+  using whole = host_model<int>;
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    CAPTURE(seed);
+    dice roll(seed);
+    const place s{roll.between(1, 3), roll.between(8, 70), roll.between(2, 40),
+                  roll.between(8, 70)};
+    const auto x = whole::random(roll, {s[0], s[1], s[2]}, -99, 99);
+    const auto y = whole::random(roll, {s[0], s[2], s[3]}, -99, 99);
+    const auto a = x.upload<3>(roll);
+    const auto b = y.upload<3>(roll);
+    const auto sums =
+        whole::of(s, [&](place p) { return x({p[0], p[1], p[2]}) + y({p[0], p[2], p[3]}); });
+    const auto least =
+        sums.reduced({2}, [](const std::vector<int>& row) { return std::ranges::min(row); });
+    const auto first = sums.reduced({2}, [](const std::vector<int>& row) {
+      return std::ranges::max_element(row) - row.begin();
+    });
+    const auto min_plus = da::fuse(
+        [](auto u, auto v) { return min(u(ellipsis, newaxis) + v(_, newaxis), keepdims(2)); });
+    REQUIRE(least.matches(explained({"pairs"}, [&] { return min_plus(a, b); })));
+    REQUIRE(first.matches(da::astype<int>(
+        argmax(da::eval(da::astype<__half>(a))(ellipsis, newaxis) + b(_, newaxis), keepdims(2)))));
+  }
+}
+
+TEST_CASE("a sum over bodies keeps its components, along either axis") {
+  const auto pulls = da::fuse([](auto p, auto m, int k) {
+    auto d = p - p(_, newaxis);
+    auto r2 = sum(square(d), keepdims(2)) + 0.1;
+    return sum(d * (m(_, newaxis) / (r2 * sqrt(r2))), axis(k));
+  });
+  for (const place& s : {place{300, 3}, {131, 2}, {20, 7}, {12, 9}}) {
+    CAPTURE(s);
+    dice roll(1);
+    const auto x = random_reals(roll, s, -1, 1);
+    const auto w = random_reals(roll, {s[0]}, 0, 1.0 / double(s[0]));
+    const auto p = as_floats<2>(roll, x);
+    const auto m = as_floats<1>(roll, w);
+    const table d = distances_of(x, x);
+    const auto terms = table::of({s[0], s[0], s[1]}, [&](place at) {
+      return (x({at[1], at[2]}) - x({at[0], at[2]})) * w({at[1]}) *
+             std::pow(d({at[0], at[1]}) + 0.1, -1.5);
+    });
+    const auto schedules =
+        s[1] <= 8 ? std::vector<std::string>{"pairs"} : std::vector<std::string>{"pairs", "reduce"};
+    for (const int k : {0, 1}) {
+      CHECK(terms.reduced({k}, total_of<double>)
+                .is_near(explained(schedules, [&] { return pulls(p, m, k); }), 1e-6));
+    }
+  }
+}
+
+TEST_CASE("equal points are exactly 0 apart, the first of two equals is nearest, and a NaN wins") {
+  dice roll(1);
+  auto c = as_floats<2>(roll, random_reals(roll, {700, 5}, 1e4, 1e4 + 1));
+  c[650] = c[3];
+  const auto p = c({_, 20}).copy();
+  CHECK(count_nonzero(distances(p, c) == 0).item() == 21);
+  CHECK(nearest(p, c, 1).to_vector() == da::arange<index_t>(20).to_vector());
+  c(600, 2) = NAN;
+  CHECK(nearest(p, c, 1).to_vector() == std::vector<index_t>(20, 600));
+  CHECK_ERROR(shape_error, "axis 1 of shape (20, 0) is empty", nearest(p, c({0, 0}), 1));
+  CHECK(distances(p(_, {0, 0}), c(_, {0, 0})).to_vector() == std::vector<float>(14'000, 0));
+}
+
+TEST_CASE("an eager reduction over pairs calls a user's function once for each element") {
+  auto calls = da::zeros<int>(1);
+  const auto p = da::arange<float>(33).reshape({11, 3});
+  CHECK(sum(da::vectorize(counted_gap{calls.data()})(p(_, newaxis), p), axis(2)).at(10, 0) == 90);
+  CHECK(calls.item() == 11 * 11 * 3);
+}
+
+TEST_CASE("a long sum over pairs is as accurate as a plain one", "[large]") {
+  const index_t rows = da::is_simulated ? 96 : 1024;
+  const auto p = da::full({rows, da::is_simulated ? 600 : 20'000}, 0.1F);
+  const auto products = da::fuse([](auto a) { return dot(a(_, newaxis), a, axis(2)); });
+  const auto all = explained({"pairs"}, [&] { return products(p); });
+  CHECK(da::max(abs(all / (0.1 * 0.1 * double(p.shape(1))) - 1)).item() < 2e-6);
+}
+
+TEST_CASE("the nearest of 100,000 centres for a million points needs no memory but its result",
+          "[alone]") {
+  if (da::is_simulated) SKIP("too large for the simulator");
+  const da::device_array c =
+      da::arange<float>(100'000)(_, newaxis) * da::to_device({1.0F, -2.0F, 0.5F});
+  const da::device_array wanted = da::arange<index_t>(1'000'000) * 7919 % 100'000;
+  const da::device_array p = c[wanted] + 0.125;
+  da::trim_pool();
+  const std::size_t before = da::memory_info().pool_reserved;
+  const da::device_array labels = nearest(p, c, 1);
+  CHECK(da::memory_info().pool_reserved - before < (64 << 20));
+  CHECK(all_of(labels == wanted).item());
+}
