@@ -3,7 +3,9 @@
 #include "common/dtype.cuh"
 #include "common/image.hpp"
 #include "common/report.cuh"
-#include "complex_root.cuh"
+#include "ufuncs.cuh"
+
+#include <cuda/std/complex>
 
 #include <complex>
 #include <random>

@@ -34,7 +34,7 @@ void launch_map(const operation& op, plan& work, const Formula& formula) {
   constexpr bool has_rounds = N > 1 && unroll == 1;
   const int rounds =
       has_rounds && work.size(work.kept) >= width * map_tuning::least_patches_for_rounds
-          ? map_tuning::rounds_knob
+          ? map_tuning::rounds
           : 1;
   const tile_shape tile = arrange_map(work, width, unroll * rounds);
   const tiling<rank> space(work, work.kept, map_tuning::block_bits, tile);

@@ -71,7 +71,7 @@ inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size
     const auto fitting = static_cast<index_t>(room / (2 * term_bytes)) - 1;
     if (fitting < 1) continue;
     const auto depth = static_cast<int>(ceil_div(
-        terms, ceil_div<index_t>(terms, std::min<index_t>(fitting, pairs_tuning::depth_knob))));
+        terms, ceil_div<index_t>(terms, std::min<index_t>(fitting, pairs_tuning::most_depth))));
     // Every tile takes the same arithmetic, however little of it is inside. Staging adds to that.
     const double tiles = double(ceil_div<index_t>(work.extents[0], across * rows)) *
                          double(ceil_div<index_t>(work.extents[1], down * rows));

@@ -41,7 +41,7 @@ bool run_bodies(const shape<N>& extents, unsigned axes, output_list out,
                               int(components),
                               work.output().strides[N - 1] != 0 ? int(components) : 1};
   const device_limits& limits = op.context().limits;
-  const index_t parts = pairs_parts(blocks, ceil_div(streamed, block), pairs_tuning::bodies_knob,
+  const index_t parts = pairs_parts(blocks, ceil_div(streamed, block), pairs_tuning::bodies_blocks,
                                     limits.multiprocessors);
 
   const auto launch = [&]<int Width, std::uint64_t Streamed>() {

@@ -105,9 +105,8 @@ bool run_pairs(const pair_reduction<N, Reducer, bound_formula<Formula, Inputs...
   const std::size_t taken =
       sink_type::shared_bytes(groups) +
       facts_of(address_of(kernel), op.context().id, where).attributes.shared_bytes;
-  const std::size_t room =
-      std::min<std::size_t>(limits.shared_bytes_per_block,
-                            std::max<std::size_t>(pairs_tuning::shared_pairs_knob, 2 * taken));
+  const std::size_t room = std::min<std::size_t>(
+      limits.shared_bytes_per_block, std::max(pairs_tuning::most_shared_bytes, 2 * taken));
   const pairs_layout layout =
       pairs_layout_for(work, fold_type::rows, bytes, room - std::min(taken + 32, room));
   if (layout.depth == 0) return false;

@@ -3,9 +3,7 @@
 
 #include <devarray/engine/reduce/tuning.cuh>
 
-namespace devarray::inline DEVARRAY_ABI::detail {
-
-namespace pairs_tuning {
+namespace devarray::inline DEVARRAY_ABI::detail::pairs_tuning {
 
 inline constexpr int block_size = reduce_tuning::block_size;
 inline constexpr int resident_blocks = 2;
@@ -21,8 +19,9 @@ constexpr int groups(std::size_t state_bytes, std::size_t input_bytes) {
 
 /// Terms that a block stages at a time, in each of two buffers.
 inline constexpr int most_depth = 32;
-inline constexpr int depth_knob = 32;
-inline constexpr int shared_pairs_knob = 112 * 1024;
+
+/// Two blocks of this size fit on an H100's multiprocessor.
+inline constexpr std::size_t most_shared_bytes = 112 * 1024;
 
 inline constexpr int term_unroll = 4;
 
@@ -34,8 +33,8 @@ inline constexpr index_t least_stored_side = 8;
 
 /// Bodies that a block owns, and that it stages at a time.
 inline constexpr int bodies_block_size = 128;
-inline constexpr int bodies_knob = 24;
 
-}  // namespace pairs_tuning
+/// The streamed side is split until each multiprocessor has this many blocks of bodies.
+inline constexpr int bodies_blocks = 24;
 
-}  // namespace devarray::inline DEVARRAY_ABI::detail
+}  // namespace devarray::inline DEVARRAY_ABI::detail::pairs_tuning

@@ -32,17 +32,16 @@ struct rows_layout {
 inline rows_layout rows_layout_for(const plan& work, const rows_needs& needs, int apart_bits,
                                    int most_cluster_bits, index_t multiprocessors) {
   const index_t patches = work.size(work.reduced);
-  const bool is_long = bits_for(patches) + apart_bits > rows_tuning::most_block_bits;
-  rows_layout to{team_layout::fitting(
-      patches, apart_bits, is_long ? rows_tuning::long_block_knob : rows_tuning::most_block_bits)};
-  to.block_bits = std::max(to.team.lane_bits + apart_bits, rows_tuning::least_block_knob);
+
+  rows_layout to{team_layout::fitting(patches, apart_bits, rows_tuning::most_block_bits)};
+  to.block_bits = std::max(to.team.lane_bits + apart_bits, rows_tuning::least_block_bits);
 
   const index_t turns = std::min<index_t>(ceil_div<index_t>(patches, to.team.lanes()), INT16_MAX);
   const std::size_t turn_bytes = needs.patch_bytes << to.block_bits;
   const index_t blocks = ceil_div<index_t>(work.size(work.kept), to.team.apart());
   for (;; ++to.cluster_bits) {
     to.turns = static_cast<int>(ceil_div(turns, index_t{1} << to.cluster_bits));
-    const bool is_full = (to.turns - 1) * turn_bytes > std::size_t(rows_tuning::shared_knob);
+    const bool is_full = (to.turns - 1) * turn_bytes > rows_tuning::most_shared_bytes;
     const bool leaves_chip_idle = to.turns > 1 && blocks << to.cluster_bits < multiprocessors;
     if (to.cluster_bits == most_cluster_bits || !(is_full || leaves_chip_idle)) break;
   }
@@ -73,8 +72,8 @@ inline rows_layout arrange_rows(plan& work, const rows_needs& needs, const devic
   form_reduced_patches(work, needs.unroll);
 
   // Down columns, wider blocks read longer runs, but hold more. Two should fit a multiprocessor.
-  const int most_cluster_bits = has_clusters ? rows_tuning::cluster_knob : 0;
-  const int least_bits = bits_for(rows_tuning::least_column_knob / lead.unit);
+  const int most_cluster_bits = has_clusters ? rows_tuning::most_cluster_bits : 0;
+  const int least_bits = bits_for(rows_tuning::least_column_bytes / lead.unit);
   for (int apart_bits = down_columns ? bits_for(work.extents[0], warp_bits) : 0;; --apart_bits) {
     const rows_layout found =
         rows_layout_for(work, needs, apart_bits, most_cluster_bits, limits.multiprocessors);

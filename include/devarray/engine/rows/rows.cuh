@@ -61,7 +61,7 @@ bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
 
   // A short row takes one pack a thread. With more, a warp's accesses would each be part of a
   // sector.
-  const bool is_short = elements <= width * rows_tuning::short_knob;
+  const bool is_short = elements <= width * rows_tuning::short_packs;
   const auto kernel = is_short ? rows_kernel<width, 1, false, slots, space_type,
                                              decltype(source.stages), outputs_type, inputs_type>
                                : rows_kernel<width, unroll, true, slots, space_type,

@@ -3,14 +3,12 @@
 
 #include <devarray/engine/outputs.cuh>
 
-namespace devarray::inline DEVARRAY_ABI::detail {
-
-namespace rows_tuning {
+namespace devarray::inline DEVARRAY_ABI::detail::rows_tuning {
 
 /// Short rows share a block of at least 2^`least_block_bits` threads.
-inline constexpr int least_block_knob = 7;
+inline constexpr int least_block_bits = 7;
 inline constexpr int most_block_bits = 9;
-inline constexpr int long_block_knob = 9;
+
 inline constexpr int resident_blocks = 2;
 
 /// Packs that a thread keeps in registers, and in each turn of shared memory.
@@ -21,13 +19,17 @@ constexpr int unroll(int width, std::size_t held_bytes) {
 }
 
 /// A row that needs more shared memory than this in one block is shared among a cluster.
-inline constexpr int shared_knob = 100 * 1024;
-inline constexpr int cluster_knob = 3;
+/// Two such blocks fit on a multiprocessor, so one loads while the other computes.
+inline constexpr std::size_t most_shared_bytes = 100 * 1024;
+
+/// 8 blocks are the most that every device with clusters runs.
+inline constexpr int most_cluster_bits = 3;
 
 /// Down columns, a block takes at least this many bytes of each row, and up to a warp's worth.
-inline constexpr int least_column_knob = 32;
-inline constexpr int short_knob = 8;
+inline constexpr int least_column_bytes = 32;
 
-}  // namespace rows_tuning
+/// Rows of up to this many packs get a kernel in which a thread takes several rows. With 16 floats
+/// in a row it reaches the copy's bandwidth.
+inline constexpr int short_packs = 8;
 
-}  // namespace devarray::inline DEVARRAY_ABI::detail
+}  // namespace devarray::inline DEVARRAY_ABI::detail::rows_tuning
