@@ -14,6 +14,7 @@
 
 namespace manual {
 
+#include "docs/arrays_1.inc"
 #include "docs/porting_1.inc"
 #include "docs/random_2.inc"
 
@@ -39,6 +40,70 @@ TEST_CASE("the manual's launches") {
   CHECK(count.item() == 5);
 #include "docs/kernels_2.inc"
   CHECK(a.to_vector() == std::vector<float>{0, 1, 2, 1, 2, 3});
+}
+
+TEST_CASE("the README's softmax") {
+  const auto scores = da::full({2, 4}, 1000.0F);
+#include "docs/README_2.inc"
+  CHECK(p.to_vector() == std::vector(8, 0.25F));
+}
+
+TEST_CASE("the manual's parameters") {
+  auto a = da::full(3, 2.0F);
+  CHECK(rms(a) == 2);
+  CHECK(rms(a - 5) == 3);
+  const auto clear = [](da::device_array<float> part) { part(_) = 0; };
+  clear(a({1, _}));
+  CHECK(a.to_vector() == std::vector<float>{2, 0, 0});
+}
+
+TEST_CASE("the manual's slices, masks and rearrangements") {
+  const auto a = da::to_device({1.0F, 2.0F, 5.0F, 8.0F});
+  const auto picks = da::to_device({1, -2, 0});
+  auto b = da::ones<float>(4);
+#include "docs/indexing_1.inc"
+  CHECK(picked.to_vector() == std::vector<float>{3, 0, 1});
+
+  auto z = da::to_device({-2, 3});
+  const auto c = da::to_device({1, 1});
+  auto m = da::to_device({-1, 2, 3, -4}, {2, 2});
+#include "docs/indexing_2.inc"
+  CHECK(z.to_vector() == std::vector{5, 3});
+  CHECK(m.to_vector() == std::vector{1, -2, 3, -4});
+
+  const auto rows = da::to_device({1, 1, 0});
+  const auto cols = da::to_device({0, 1, 0});
+  auto tally = da::zeros<int>(2);
+#include "docs/indexing_3.inc"
+  CHECK(chosen.to_vector() == std::vector{3, -4, 1});
+  CHECK(tally.to_vector() == std::vector{1, 2});
+  CHECK(m.to_vector() == std::vector{2, -2, 6, -4});
+
+  const auto u = da::to_device({1, 4, 9});
+#include "docs/indexing_4.inc"
+  CHECK(slope.to_vector() == std::vector{-5, 8, -3});
+  CHECK(steps.to_vector() == std::vector{0, 3, 5});
+}
+
+TEST_CASE("the manual's fused formulas, and what they cost") {
+  auto a = da::ones<float>({2, 4});
+  const auto points = da::arange<float>(24).reshape({12, 2});
+  const da::device_array centres = points({_, 8}).flip(0) + 0.25;
+#include "docs/fuse_1.inc"
+  CHECK(a.to_vector() == std::vector(8, 0.25F));
+  CHECK(labels.to_vector() == std::vector<index_t>{7, 6, 5, 4, 3, 2, 1, 0, 0, 0, 0, 0});
+  CHECK_COST(2, 1, a -= mean(a, keepdims(1)));
+  CHECK_COST(1, 0, a(_) = softmax(a));
+  CHECK_COST(2, 2, argmin(sum(square(points(_, newaxis) - centres), axis(2)), axis(1)));
+  CHECK_COST(1, 1, eval(nearest(points, centres)));
+
+#include "docs/fuse_2.inc"
+  CHECK(low.to_vector() == std::vector<float>{0, 1});
+  CHECK(high.to_vector() == std::vector<float>{22, 23});
+  CHECK_COST(1, 2, eval(extremes(points, axis(0))));
+
+#include "docs/fuse_3.inc"
+  CHECK(plan.find("3 kernels, 3 allocations") != std::string::npos);
 }
 
 TEST_CASE("the manual's ufuncs") {
@@ -120,6 +185,7 @@ TEST_CASE("the manual's ports") {
   CHECK(std::ranges::count(result, 2.5F) == 7000);
 #include "docs/porting_3.inc"
   CHECK(truncated.to_vector() == std::vector{-3, 3});
+  CHECK(floored.to_vector() == std::vector{-4, 3});
   CHECK(exact.to_vector() == std::vector{-3.5, 3.5});
   CHECK(wrapped.to_vector() == std::vector{3, 2});
 #include "docs/porting_4.inc"
