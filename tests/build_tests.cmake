@@ -41,7 +41,12 @@ devarray_configure(misuse)
 file(STRINGS ${misuse} cases REGEX "^#.*// (error|warning): ")
 foreach(case IN LISTS cases)
   string(REGEX MATCH "defined\\(([a-z_]+)\\) +// (error|warning): (.*)" _ "${case}")
-  add_build_test(misuse/${CMAKE_MATCH_1} ${compile} -D${CMAKE_MATCH_1} ${misuse})
+  set(command ${compile})
+  if(CMAKE_MATCH_2 STREQUAL warning AND NOT DEVARRAY_SIMULATOR)
+    list(REMOVE_ITEM command -ptx)  # It is the host compiler that warns.
+    list(APPEND command -c)
+  endif()
+  add_build_test(misuse/${CMAKE_MATCH_1} ${command} -D${CMAKE_MATCH_1} ${misuse})
   set_tests_properties(misuse/${CMAKE_MATCH_1} PROPERTIES
     PASS_REGULAR_EXPRESSION "${CMAKE_MATCH_2}[^\n]*${CMAKE_MATCH_3}")
 endforeach()

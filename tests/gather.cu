@@ -54,7 +54,7 @@ TEST_CASE("a mask or a value that doesn't fit is refused, and nothing is written
   const auto two = da::to_device({1, 2});
   CHECK_LOCATED(shape_error, "a mask of shape (2,) doesn't fit shape (3,)", a[short_mask] = 0);
   CHECK_LOCATED(shape_error, "a mask of shape (1,) doesn't fit", a[two({1, _}) > 0] = 0);
-  CHECK_LOCATED(shape_error, "compress gives, write a[nonzero(mask)]", a[a > 5] = two);
+  CHECK_LOCATED(shape_error, "flatten both and write a[nonzero(mask)]", a[a > 5] = two);
   CHECK_LOCATED(shape_error, "compress", a[a > 5] += two);
   auto m = da::zeros<int>({2, 2});
   CHECK_LOCATED(shape_error, "compress", m[m == 0] = two);

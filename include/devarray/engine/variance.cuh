@@ -21,10 +21,10 @@ struct variance_reducer : basic_reducer {
   using point = precise_t<T>;
 
   /// The squares of doubles can overflow where their variance doesn't. So once an offset passes
-  /// `most`, a state goes on in units of `1 / shrink`.
+  /// `most`, a state goes on in units of `1 / shrink()`.
   static constexpr bool rescales = std::same_as<real_t<T>, double>;
   static constexpr double most = 0x1p480;
-  static constexpr double shrink = 0x1p-544;
+  __device__ static constexpr double shrink() { return 0x1p-544; }
 
   struct state : std::conditional_t<rescales, maybe_shrunk, never_shrunk> {
     double count;
@@ -42,10 +42,10 @@ struct variance_reducer : basic_reducer {
 
   /// For a state that isn't empty.
   __device__ void add_another(state& s, const T& element) const {
-    point value = convert<point>(element) * (s.is_shrunk ? shrink : 1);
+    point value = convert<point>(element) * (s.is_shrunk ? shrink() : 1);
     if (is_too_far(s, value)) {
       shrink_once(s);
-      value *= shrink;
+      value *= shrink();
     }
     s.count += 1;
     s.offsets += value - s.centre;
@@ -77,7 +77,7 @@ struct variance_reducer : basic_reducer {
     const double spread = s.squares - planar_dot(s.offsets, s.offsets / s.count);
     const double variance =
         maximum_fn()(spread, 0.0) / static_cast<double>(count > ddof ? count - ddof : 0);
-    const double unit = s.is_shrunk ? 1 / shrink : 1;
+    const double unit = s.is_shrunk ? 1 / shrink() : 1;
     return convert<result>(takes_root ? std::sqrt(variance) * unit : variance * unit * unit);
   }
 
@@ -96,7 +96,11 @@ struct variance_reducer : basic_reducer {
   __device__ static void shrink_once([[maybe_unused]] state& s) {
     if constexpr (rescales) {
       if (s.is_shrunk) return;
-      s = {{true}, s.count, s.centre * shrink, s.offsets * shrink, s.squares * shrink * shrink};
+      s = {{true},
+           s.count,
+           s.centre * shrink(),
+           s.offsets * shrink(),
+           s.squares * shrink() * shrink()};
     }
   }
 

@@ -44,8 +44,8 @@ auto variance(X&& x, const Axis& along, ddof lost, bool takes_root, const call_s
 
 }  // namespace detail
 
-/// Integers sum in 64 bits, and floats keep their type but are carried in double. `sum<double>(x)`
-/// picks the type.
+/// Integers sum in 64 bits, and floats keep their type: short runs of them are added up in double.
+/// `sum<double>(x)` picks the type.
 template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
 [[nodiscard]] auto sum(X&& x, Axis along = {},
                        const detail::call_site& where = detail::call_site::current()) {

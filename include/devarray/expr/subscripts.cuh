@@ -52,11 +52,11 @@ class [[nodiscard]] masked : public mixin::operators<masked<T, N, Mask>> {
       bool fits = rank_of<Source> <= N - Mask::rank || extents.size() == 1;
       if constexpr (rank_of<Source> == N) fits = fits || extents == whole_.shape();
       if (fits) return;
-      throw shape_error(
-          concat("a[mask] takes a scalar or values of a's own shape ", whole_.shape(), ", not ",
-                 extents,
-                 ": to place as many values as compress gives, write a[nonzero(mask)] = values"),
-          where);
+      throw shape_error(concat("a[mask] takes a scalar or values of a's own shape ", whole_.shape(),
+                               ", not ", extents,
+                               ": to place as many values as compress gives, flatten both and "
+                               "write a[nonzero(mask)] = values"),
+                        where);
     }
   }
 

@@ -79,11 +79,11 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
                       }
                     });
   };
-  const auto load = [&]<class T, int Count>(const auto& input, const coordinates<Rank>& place,
+  const auto load = [&]<class T, int Count>(const auto& input, const coordinates<Rank>& corner,
                                             body_part<T, Count>& to) {
     DEVARRAY_UNROLL
     for (int k = 0; k < Count; ++k)
-      to.values[k] = input.data[input.step.to(place) +
+      to.values[k] = input.data[input.step.to(corner) +
                                 (k < space.components ? k : 0) * input.step.strides[Rank - 1]];
   };
   typename Inputs::template fragments<width, 1> slots;

@@ -26,13 +26,13 @@ __global__ void __launch_bounds__(pairs_tuning::block_size, pairs_tuning::reside
   for (unsigned turn = blockIdx.y; turn < space.turns; turn += gridDim.y) {
     const coordinates<Rank> corner = space.corner(turn);
     const auto patch_for = [&](int row, int column) {
-      coordinates<Rank> place = corner;
-      place.along[0] += x + column * space.layout.threads[0];
-      place.along[1] += y + row * space.layout.threads[1];
+      coordinates<Rank> mine = corner;
+      mine.along[0] += x + column * space.layout.threads[0];
+      mine.along[1] += y + row * space.layout.threads[1];
       const bool exists = y < space.layout.threads[1] &&
-                          index_t{place.along[0]} * group < space.extents[0] &&
-                          index_t{place.along[1]} * group < space.extents[1];
-      return exists ? space.bounds.template patch_at<group, group>(place)
+                          index_t{mine.along[0]} * group < space.extents[0] &&
+                          index_t{mine.along[1]} * group < space.extents[1];
+      return exists ? space.bounds.template patch_at<group, group>(mine)
                     : pair_patch<Rank>{corner, 0};
     };
     const auto done = inner.fold_tile(space, corner, x, y, buffers);

@@ -30,11 +30,14 @@ struct fault_reporter {
   call_site where;
 };
 
+template <std::integral Value>
+__device__ __attribute__((noinline)) void report(fault_reporter faults, Value value, int axis,
+                                                 index_t extent);
+
 #if defined(DEVARRAY_HAS_KERNELS)
 
 template <std::integral Value>
-__device__ __attribute__((noinline)) void report(fault_reporter faults, Value value, int axis,
-                                                 index_t extent) {
+__device__ void report(fault_reporter faults, Value value, int axis, index_t extent) {
   if (*static_cast<volatile unsigned*>(faults.gate) != 0 || atomicExch(faults.gate, 1U) != 0)
     return;
   faults.to->what = {static_cast<index_t>(value), std::is_unsigned_v<Value>, axis, extent,
