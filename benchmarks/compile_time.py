@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times nvcc on the quickstart and on the same program in Thrust. It needs no GPU."""
+"""Times nvcc on the quickstart, its twin in Thrust, and a fused softmax. It needs no GPU."""
 
 import argparse
 import json
@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 OURS = ROOT / "examples" / "quickstart.cu"
 THEIRS = ROOT / "benchmarks" / "quickstart_thrust.cu"
+FUSED = ROOT / "benchmarks" / "fused_softmax.cu"
 
 
 def compile_seconds(source: Path) -> float:
@@ -27,16 +28,20 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, choices=range(1, 10), default=3)
     rounds = parser.parse_args().rounds
 
-    pairs = [(compile_seconds(OURS), compile_seconds(THEIRS)) for _ in range(rounds)]
-    ours, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
-    row = {
-        "id": "compile/quickstart",
-        "seconds": ours,
-        "against": "the same program in Thrust",
-        "against_seconds": theirs,
-        "ratio": theirs / ours,
-    }
-    print(json.dumps(row))
+    runs = [[compile_seconds(source) for source in (OURS, THEIRS, FUSED)] for _ in range(rounds)]
+    ours, theirs, fused = (statistics.median(side) for side in zip(*runs, strict=True))
+    for name, seconds, against, against_seconds in [
+        ("compile/quickstart", ours, "the same program in Thrust", theirs),
+        ("compile/softmax", fused, "the quickstart", ours),
+    ]:
+        row = {
+            "id": name,
+            "seconds": seconds,
+            "against": against,
+            "against_seconds": against_seconds,
+            "ratio": against_seconds / seconds,
+        }
+        print(json.dumps(row))
 
 
 if __name__ == "__main__":

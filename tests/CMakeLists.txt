@@ -20,13 +20,14 @@ function(add_suite name)
 endfunction()
 
 add_suite(tests graph_input.cpp plain.cpp)
+# The slowest to compile come first.
+devarray_add_mergeable_sources(tests pairs.cu rows.cu fuse.cu)
+devarray_add_mergeable_sources(tests evaluate.cu gather.cu numbers.cu rearrange.cu subscripts.cu)
 devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launch.cu maths.cu mdspan.cu
                                      memory.cu npy.cu runtime.cu slicing.cu stream.cu transpose.cu
                                      ufunc.cu)
 devarray_add_mergeable_sources(tests algorithms.cu docs.cu floyd_warshall.cu heat.cu histogram.cu
                                      large.cu matmul.cu random.cu reduce.cu thrust.cu)
-devarray_add_mergeable_sources(tests evaluate.cu gather.cu numbers.cu rearrange.cu subscripts.cu)
-devarray_add_mergeable_sources(tests fuse.cu pairs.cu rows.cu)
 target_link_libraries(tests PRIVATE graph_tool)
 catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)

@@ -89,7 +89,9 @@ class plan {
 
   [[nodiscard]] const mapping& output(std::size_t i = 0) const { return operands_[i]; }
   [[nodiscard]] const mapping& input(std::size_t i) const { return operands_[output_count_ + i]; }
-  [[nodiscard]] std::span<const mapping> operands() const { return operands_; }
+  [[nodiscard]] std::span<const mapping> operands() const {
+    return {operands_.data(), operands_.size()};
+  }
   [[nodiscard]] std::span<const mapping> outputs() const { return operands().first(output_count_); }
   [[nodiscard]] std::span<const mapping> inputs() const {
     return operands().subspan(output_count_);

@@ -2,9 +2,7 @@
 
 #include <devarray/runtime/device/context.cuh>
 
-#include <algorithm>
-#include <mutex>
-#include <vector>
+#include <atomic>
 
 namespace devarray::inline DEVARRAY_ABI {
 
@@ -28,25 +26,25 @@ struct kernel_facts {
 /// Asks the driver once for each kernel and device.
 inline kernel_facts facts_of(const void* kernel, int device, const call_site& where) {
   struct entry {
-    std::pair<std::uintptr_t, int> key;
+    const void* kernel;
+    int device;
     kernel_facts facts;
+    const entry* next;
   };
-  static std::mutex mutex;
-  static auto& known = *new std::vector<entry>;  // Sorted. It compiles faster than a map.
-  const std::pair key(reinterpret_cast<std::uintptr_t>(kernel), device);
-  thread_local entry last{};
-  if (last.key == key) return last.facts;
-  const std::lock_guard lock(mutex);
-  const auto place = std::partition_point(known.begin(), known.end(),
-                                          [&](const entry& other) { return other.key < key; });
-  if (place != known.end() && place->key == key) return (last = *place).facts;
+  // Chains that only grow, so a launch reads them with no lock. They compile faster than a map.
+  static std::atomic<const entry*> chains[61];
+  auto& chain = chains[reinterpret_cast<std::uintptr_t>(kernel) % std::size(chains)];
+  for (const entry* known = chain; known != nullptr; known = known->next) {
+    if (known->kernel == kernel && known->device == device) return known->facts;
+  }
 
   cudaFuncAttributes raw{};
   check(cudaFuncGetAttributes(&raw, kernel), "loading the kernel", where);
   const kernel_facts facts{
       {raw.numRegs, raw.sharedSizeBytes, raw.localSizeBytes, raw.maxThreadsPerBlock},
       raw.ptxVersion};
-  known.insert(place, {key, facts});
+  auto* const added = new entry{kernel, device, facts, chain};
+  while (!chain.compare_exchange_weak(added->next, added)) {}
   return facts;
 }
 
