@@ -234,7 +234,7 @@ class CommandLine(Case):
             ("vector_add x.npy y.npy", "x.npy is float64 (3,) and y.npy is float64 (4,)"),
             ("vector_add x.npy", "requires y"),
             ("vector_add --n -5", "'-5' isn't a whole number"),
-            ("vector_add --n 1000000000000000", "outside the element type's range"),
+            ("vector_add --n 1000000000000000", "out of device memory"),
             ("sqrt_ufunc missing.npy", "missing.npy: can't open it"),
             ("sqrt_ufunc --pulses --png no/p.png", "no/p.png: can't write it"),
             ("floyd_warshall --random 10000000", "out of device memory"),

@@ -71,8 +71,10 @@ void add_files(const std::string& x_path, const std::string& y_path, const std::
 
 void add_generated(da::index_t n, const std::string& output) {
   std::printf("x + y: %lld int32, x = arange, y = 2x\n", static_cast<long long>(n));
+  da::device_array<std::int32_t> y(n);
   const auto x = da::arange<std::int32_t>(n);
-  const auto sum = add_every_way(x, da::eval(2 * x));
+  y(da::_) = 2 * x;
+  const auto sum = add_every_way(x, y);
   if (!output.empty()) da::save_npy(output, sum);
 }
 

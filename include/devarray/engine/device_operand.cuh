@@ -51,7 +51,7 @@ struct results {
 template <int W, int U, int Rank, class Offset>
 __device__ results<Offset, W, U> offsets_in(const patch<W, U, Rank>& over,
                                             const steps<Offset, Rank>& step) {
-  const Offset first = step.to(over);
+  const Offset first = step.to(over.corner);
   results<Offset, W, U> offsets;
   DEVARRAY_UNROLL
   for (int k = 0; k < W * U; ++k) {
@@ -148,7 +148,7 @@ struct device_operand {
     if (W > 1 && (packs != packing::whole || !to.has_whole_packs())) {
       return walk(to, [&](int u, int i, T& element) { element = from(u, i); });
     }
-    T* const first = data + step.to(to);
+    T* const first = data + step.to(to.corner);
     DEVARRAY_UNROLL
     for (int u = 0; u < U; ++u) {
       if (to.has(u, 0)) *reinterpret_cast<pack<T, W>*>(first + step.within(u, 0)) = from.packs[u];
@@ -164,7 +164,7 @@ struct device_operand {
   /// instructions.
   template <int W, int U, class Visit>
   __device__ void walk(const patch<W, U, Rank>& over, const Visit& visit) const {
-    T* first = data + step.to(over);
+    T* first = data + step.to(over.corner);
     DEVARRAY_UNROLL
     for (int u = 0; u < U; ++u, first += step.leap) {
       T* element = first;
@@ -178,7 +178,7 @@ struct device_operand {
   /// Pack `u`, or the first in place of one that doesn't exist.
   template <int W, int U>
   __device__ T* find_pack(const patch<W, U, Rank>& in, int u) const {
-    return data + (step.to(in) + (in.has(u, 0) ? step.within(u, 0) : 0));
+    return data + (step.to(in.corner) + (in.has(u, 0) ? step.within(u, 0) : 0));
   }
 
   T* data;

@@ -65,12 +65,12 @@ struct patch {
   /// Whether it has packs, and none runs over an edge.
   [[nodiscard]] __device__ bool has_whole_packs() const {
     constexpr unsigned firsts = everything / (~0U >> (32 - Width));
-    return (live & firsts) == (live >> (Width - 1) & firsts) && live != 0;
+    return (live & firsts) == (live >> (Width - 1) & firsts) && (live != 0 || may_load);
   }
 
   coordinates<Rank> corner;  ///< It exists, even if `live` is 0.
   unsigned live;
-  int round = 0;  ///< Leaps from the corner to its first pack.
+  bool may_load = false;  ///< With none live: the pack at the corner is whole.
 };
 
 /// The device's copy of a mapping's strides.
@@ -88,12 +88,6 @@ struct steps {
     DEVARRAY_UNROLL
     for (int axis = 0; axis < Rank; ++axis) offset += Offset(place.along[axis]) * strides[axis];
     return offset;
-  }
-
-  /// Of a patch's first element.
-  template <int W, int U>
-  [[nodiscard]] __device__ Offset to(const patch<W, U, Rank>& first) const {
-    return to(first.corner) + within(first.round, 0);
   }
 
   /// From a patch's first element to element `i` of pack `u`. For one that doesn't exist, it may
@@ -117,14 +111,21 @@ struct edges {
         pack_origin(static_cast<Offset>(from.pack_edge.origin)),
         leap_origin(static_cast<Offset>(from.leap_edge.origin)) {}
 
+  /// For a thread with nothing to do, which should still take the same branches as its warp.
   template <int Width, int Unroll>
-  [[nodiscard]] __device__ patch<Width, Unroll, Rank> patch_at(const coordinates<Rank>& corner,
-                                                               int round = 0) const {
-    const Offset pack = pack_origin + pack_steps.to(corner) + pack_steps.within(round, 0);
-    const Offset leap = leap_origin + leap_steps.to(corner) + leap_steps.within(round, 0);
+  [[nodiscard]] __device__ patch<Width, Unroll, Rank> idle_at(
+      const coordinates<Rank>& corner) const {
+    return {corner, 0, pack_origin + pack_steps.to(corner, Width - 1) < 0};
+  }
+
+  template <int Width, int Unroll>
+  [[nodiscard]] __device__ patch<Width, Unroll, Rank> patch_at(
+      const coordinates<Rank>& corner) const {
+    const Offset pack = pack_origin + pack_steps.to(corner);
+    const Offset leap = leap_origin + leap_steps.to(corner);
     if (pack + pack_steps.within(Unroll - 1, Width - 1) < 0 &&
         leap + leap_steps.within(Unroll - 1, 0) < 0) {
-      return {corner, patch<Width, Unroll, Rank>::everything, round};
+      return {corner, patch<Width, Unroll, Rank>::everything};
     }
     unsigned live = 0;
     DEVARRAY_UNROLL
@@ -137,7 +138,7 @@ struct edges {
       }
       if (leap + leap_steps.within(u, 0) < 0) live |= ~(~0U << count) << u * Width;
     }
-    return {corner, live, round};
+    return {corner, live};
   }
 
   steps<Offset, Rank> pack_steps;

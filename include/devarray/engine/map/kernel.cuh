@@ -9,20 +9,15 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-template <int Width, int Unroll, bool HasRounds, int Rank, class Formula, class Out, class Inputs>
+template <int Width, int Unroll, int Rank, class Formula, class Out, class Inputs>
 __global__ void __launch_bounds__(map_tuning::block_size)
-    map_kernel(tiling<Rank> space, edges<int, Rank> bounds, int rounds, Formula formula, Out out,
+    map_kernel(tiling<Rank> space, edges<int, Rank> bounds, Formula formula, Out out,
                Inputs inputs) {
   const unsigned index = space.index(blockIdx.x, threadIdx.x);
   await_previous_kernel();
   if (index >= space.count) return;
-  const coordinates<Rank> corner = space.axes.split(index);
-  DEVARRAY_ROLLED
-  for (int round = 0; round < (HasRounds ? rounds : 1); ++round) {
-    const auto mine = bounds.template patch_at<Width, Unroll>(corner, round);
-    if (HasRounds && mine.live == 0) return;
-    out.store(mine, compute(formula, inputs.load(mine), mine));
-  }
+  const auto mine = bounds.template patch_at<Width, Unroll>(space.axes.split(index));
+  out.store(mine, compute(formula, inputs.load(mine), mine));
 }
 
 /// `work` must fit 31 bits.
@@ -31,18 +26,13 @@ void launch_map(const operation& op, plan& work, const Formula& formula) {
   constexpr int rank = std::max(N, 1);
   constexpr int width = map_tuning::width<N, Out, Inputs...>;
   constexpr int unroll = map_tuning::unroll<N, width, Inputs...>;
-  constexpr bool has_rounds = N > 1 && unroll == 1;
-  const int rounds =
-      has_rounds && work.size(work.kept) >= width * map_tuning::least_patches_for_rounds
-          ? map_tuning::rounds
-          : 1;
-  const tile_shape tile = arrange_map(work, width, unroll * rounds);
+  const tile_shape tile = arrange_map(work, width, unroll);
   const tiling<rank> space(work, work.kept, map_tuning::block_bits, tile);
   launch_schedule(op, "map", work,
-                  map_kernel<width, unroll, has_rounds, rank, Formula,
-                             device_output<Out, int, rank>, device_inputs<int, rank, Inputs...>>,
+                  map_kernel<width, unroll, rank, Formula, device_output<Out, int, rank>,
+                             device_inputs<int, rank, Inputs...>>,
                   {.grid = space.tiles, .block = map_tuning::block_size}, space,
-                  edges<int, rank>(work), rounds, formula, {work, work.outputs(), width},
+                  edges<int, rank>(work), formula, {work, work.outputs(), width},
                   {work, work.inputs(), width});
 }
 

@@ -35,11 +35,6 @@ constexpr int unroll_for(int width, std::size_t bytes) {
 template <int N, int Width, class... Inputs>
 inline constexpr int unroll = N == 0 ? 1 : unroll_for(Width, bytes_of<Inputs...>);
 
-/// With more inputs than that, a thread takes this many packs one after another, if the chip is
-/// still kept full.
-inline constexpr int rounds = 2;
-inline constexpr index_t least_patches_for_rounds = is_simulated ? 1024 : index_t{1} << 21;
-
 /// With a first axis this long, a warp's accesses are dense wherever its threads' other elements
 /// lie.
 inline constexpr index_t least_dense_row = 32;

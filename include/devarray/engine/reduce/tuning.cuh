@@ -12,9 +12,10 @@ inline constexpr int block_size = 1 << block_bits;
 /// fewer partial results to merge.
 inline constexpr int resident_blocks = 4;
 
-/// Large states get more registers, in place of spills.
+/// Large states get more registers, in place of spills. A variance down columns, at 128 bytes, is
+/// 6% quicker with three blocks than with four.
 constexpr int occupancy(std::size_t state_bytes) {
-  return state_bytes <= 128 ? resident_blocks : 2;
+  return state_bytes < 128 ? resident_blocks : state_bytes == 128 ? 3 : 2;
 }
 
 /// Past four, each element's accumulator costs more registers than the wider load gains.

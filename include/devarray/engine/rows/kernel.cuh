@@ -39,7 +39,7 @@ struct rows_space {
     coordinates<rank> place;
     place.template set<0>(kept.axes.split(row < kept.count ? row : 0));
     place.template set<Kept>(reduced.split(index(turn) < patches ? index(turn) : 0));
-    if (row >= kept.count || index(turn) >= patches) return {place, 0};
+    if (row >= kept.count || index(turn) >= patches) return bounds.template idle_at<W, U>(place);
     return bounds.template patch_at<W, U>(place);
   }
 
