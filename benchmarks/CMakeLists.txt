@@ -6,6 +6,8 @@ devarray_allow_quick_kernels(bench)
 devarray_add_mergeable_sources(bench pairs.cu rows.cu)
 target_link_libraries(bench PRIVATE example_common CUDA::cublas CUDA::curand)
 
-# What compile_time.py times against the quickstart. It is built so that it stays a valid program.
+# What compile_time.py times against the quickstart. They are built so that they stay valid.
 add_executable(quickstart_thrust quickstart_thrust.cu)
 devarray_configure(quickstart_thrust)
+add_executable(fused_softmax fused_softmax.cu)
+devarray_configure(fused_softmax)

@@ -12,5 +12,5 @@ int main() {
   });
   const auto x = da::to_device(std::vector<float>{1, 2, 3, 4}).reshape({2, 2});
   const da::device_array y = softmax(x);
-  std::cout << y << '\n';
+  std::cout << y[0] << '\n';
 }

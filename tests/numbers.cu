@@ -87,6 +87,7 @@ TEST_CASE("mod and floor_divide are Python's") {
   const auto d = da::to_device({-7, -2, -1, 1, 3, 8});
   const auto quotients = tabulate(41 * 6, [&](index_t i) {
     return int(
+        // NOLINTNEXTLINE(bugprone-integer-division)
         std::floor(double(i / 6 - 20) /
                    std::array{-7, -2, -1, 1, 3, 8}[i % 6]));  // NOLINT(bugprone-integer-division)
   });

@@ -20,7 +20,7 @@ auto evaluate_new(E&& source, const call_site& where);
 
 namespace mixin {
 template <class Derived>
-class operators;
+class operators;  // NOLINT(bugprone-crtp-constructor-accessibility): it never casts to Derived.
 }  // namespace mixin
 
 /// The library's way in and out of a `device_array`.

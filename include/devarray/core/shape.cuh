@@ -76,6 +76,7 @@ class indices {
  private:
   DEVARRAY_HOST_DEVICE static constexpr int place(int axis) {
 #if !defined(__CUDA_ARCH__)
+    // NOLINTNEXTLINE(misc-redundant-expression): only at rank 0.
     if (axis < -N || axis >= N) detail::throw_no_such_axis(axis, N);
 #endif
     return axis < 0 ? axis + N : axis;

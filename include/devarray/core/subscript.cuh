@@ -77,7 +77,7 @@ auto sliced(const layout<N>& from, [[maybe_unused]] const call_site& where,
     }
   };
   (select(selectors), ...);
-  while (axis < N) keep(range());
+  for (int left = N - axis; left > 0; --left) keep(range());
   return to;
 }
 

@@ -122,7 +122,7 @@ void update(const call_site& where, Target&& target, B&& b) {
 namespace mixin {
 
 template <class Derived>
-class operators {
+class operators {  // NOLINT(bugprone-crtp-constructor-accessibility): it never casts to Derived.
   using self = located_operand<Derived>;
 
  public:

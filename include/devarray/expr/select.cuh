@@ -40,13 +40,15 @@ struct unsigned_pick_fn {
   fault_reporter faults;
 };
 
+template <class F, class... Ts>
+concept picks_unsigned =
+    (std::integral<Ts> && ...) && std::unsigned_integral<std::invoke_result_t<F, Ts...>>;
+
 /// With integers of both signs the result may be unsigned, and the value that `F` picks negative.
 /// That throws at once if a scalar is to blame, and else at the next wait.
 template <class F, class... Xs>
 auto apply_picking(const call_site& where, Xs&&... xs) {
-  if constexpr (!(std::integral<value_t<Xs>> && ...)) {
-    return apply_ufunc<F>(where, std::forward<Xs>(xs)...);
-  } else if constexpr (std::is_signed_v<std::invoke_result_t<F, value_t<Xs>...>>) {
+  if constexpr (!picks_unsigned<F, value_t<Xs>...>) {
     return apply_ufunc<F>(where, std::forward<Xs>(xs)...);
   } else if constexpr (((on_device<Xs> && std::is_signed_v<value_t<Xs>>) || ...)) {
     const unsigned_pick_fn<F> pick{fault_mailbox::reporter(current_context(where), where)};

@@ -41,7 +41,8 @@ inline int orient_pairs(plan& work, std::size_t input_count, std::uint64_t sides
   if (use == pairs_use::reduced_along_one) {
     int along = 0;
     while (along < work.kept.count && out.strides[along] != 0) ++along;
-    if (along == work.kept.count || (first = side_along(inputs, sides, along)) < 0) return -1;
+    first = along < work.kept.count ? side_along(inputs, sides, along) : -1;
+    if (first < 0) return -1;
     axes[first] = along;
   }
   work.swap_axes(0, axes[first]);

@@ -83,7 +83,7 @@ class flattening<Kind, type_list<Mentions...>> {
   static constexpr std::uint64_t stage_slots() {
     const bool is_stage[] = {staged<Mentions, Kind>..., false};
     std::uint64_t mask = 0;
-    for (std::size_t slot = 0; slot < slot_count && slot < most_slots; ++slot)
+    for (std::size_t slot = 0; slot < std::min<std::size_t>(slot_count, most_slots); ++slot)
       mask |= std::uint64_t{is_stage[numbers.first[slot]]} << slot;
     return mask;
   }

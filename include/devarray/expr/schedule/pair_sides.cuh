@@ -58,6 +58,7 @@ constexpr pair_guess guess_pairs(
     return {};
   } else {
     const unsigned varies[] = {Leaves::varies...};
+    // NOLINTNEXTLINE(misc-redundant-expression): two leaves may be of one type.
     const bool all_alike = ((Leaves::varies == varies[0]) && ...);
     const bool may_hide = !(promised<Leaves> || ...) &&
                           !(all_alike && (!std::is_void_v<typename Leaves::origin> && ...));
