@@ -88,8 +88,7 @@ TEST_CASE("mod and floor_divide are Python's") {
   const auto quotients = tabulate(41 * 6, [&](index_t i) {
     return int(
         // NOLINTNEXTLINE(bugprone-integer-division)
-        std::floor(double(i / 6 - 20) /
-                   std::array{-7, -2, -1, 1, 3, 8}[i % 6]));  // NOLINT(bugprone-integer-division)
+        std::floor(double(i / 6 - 20) / std::array{-7, -2, -1, 1, 3, 8}[i % 6]));
   });
   CHECK(floor_divide(n, d).to_vector() == quotients);
   CHECK(da::astype<int>(floor_divide(n * 0.25, d * 0.25)).to_vector() == quotients);

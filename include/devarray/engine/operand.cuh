@@ -90,7 +90,8 @@ struct operand {
     index_t below = 0;
     index_t above = 1;
     for (int axis = 0; axis < over.rank; ++axis) {
-      if (over.extents[axis] == 0) return {};
+      // A reduction along an empty axis still writes its result, which is constant along it.
+      if (over.extents[axis] == 0 && strides[axis] != 0) return {};
       const index_t reach = (over.extents[axis] - 1) * strides[axis];
       below += std::min<index_t>(reach, 0);
       above += std::max<index_t>(reach, 0);
