@@ -263,6 +263,7 @@ TEST_CASE("a NaN wins wherever it is") {
 TEST_CASE("empty reductions give the identity, or throw") {
   const da::device_array<int, 2> m({0, 3});
   CHECK(da::sum(m, axis(0)).to_vector() == std::vector<std::int64_t>(3, 0));
+  CHECK(da::prod(m, axis(0)).to_vector() == std::vector<std::int64_t>(3, 1));
   CHECK(da::max(m, axis(1)).empty());
   CHECK(da::prod(m.ravel()).item() == 1);
   CHECK(std::isnan(da::mean(m.ravel()).item()));

@@ -82,6 +82,9 @@ template <class Formula, class Fragments, int W, int U, int Rank, std::size_t...
 __device__ auto compute(const Formula& formula, [[maybe_unused]] const Fragments& loaded,
                         const patch<W, U, Rank>& at, std::index_sequence<Is...> /*wires*/) {
   results<typename Formula::value_type, W, U> values;
+  // An element that is skipped is still converted, and not every byte is a bool.
+  if constexpr (!Formula::is_pure && std::same_as<typename Formula::value_type, bool>)
+    values.fill(false);
   DEVARRAY_UNROLL
   for (int k = 0; k < W * U; ++k) {
     if (!Formula::is_pure && !at.has(k / W, k % W)) continue;

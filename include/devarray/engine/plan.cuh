@@ -236,7 +236,8 @@ class plan {
 
   void divide(int axis, index_t count, spacing how, mapping& edge, index_t mapping::* within) {
     if (count == 1) return;
-    edge.origin = -extents[axis];
+    // An empty axis has no patches, and must not hide the outputs of a reduction along it.
+    edge.origin = -std::max<index_t>(extents[axis], 1);
     edge.strides[axis] = 1;
     const index_t groups = extents[axis] = ceil_div(extents[axis], count);
     const index_t gap = how == spacing::spread ? groups : 1;

@@ -4,6 +4,7 @@
 
 #include <devarray/engine/pairs/tuning.cuh>
 #include <devarray/engine/patch.cuh>
+#include <devarray/kernel/pack.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -62,7 +63,8 @@ struct pairs_layout {
 /// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each. Gives a
 /// `depth` of 0 if nothing fits `room`.
 inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size_t (&bytes)[2],
-                                     std::size_t room) {
+                                     std::size_t padding, std::size_t room) {
+  room -= std::min(2 * (padding + max_access_bytes), room);
   const index_t terms = work.extents[work.reduced.first];
   pairs_layout best{};
   double least = 0;
@@ -81,8 +83,10 @@ inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size
                  3.0 * (across + down) * (depth < std::min<index_t>(terms, 8) ? 4 : 1));
     if (best.depth != 0 && cost >= least) continue;
     least = cost;
-    best = {
-        {across, down}, depth, depth | 1, ceil_div(unsigned(term_bytes * (depth | 1)), 16U) * 16};
+    best = {{across, down},
+            depth,
+            depth | 1,
+            ceil_div(unsigned(term_bytes * (depth | 1) + padding), 16U) * 16};
   }
   return best;
 }

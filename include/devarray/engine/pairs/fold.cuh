@@ -40,6 +40,11 @@ struct pair_fold {
   using result = typename Reducer::result;
   using square = results<state, rows, rows>;  // By side 0's row, then side 1's.
 
+  /// Each input's groups start on a multiple of this, which may take `padding` bytes in a buffer.
+  static constexpr std::size_t alignment = std::max({alignof(row_group<Inputs>)...});
+  static constexpr std::size_t padding =
+      ((sizeof(row_group<Inputs>) % alignment != 0 ? alignment : 0) + ...);
+
   /// A thread is number `x` along axis 0, and `y` along axis 1. It has a bit for each of its rows
   /// that exists.
   struct seat {
@@ -68,13 +73,14 @@ struct pair_fold {
   template <class Visit>
   __device__ void for_each_input(const pairs_space<Rank>& space, std::byte* buffer,
                                  const Visit& visit) const {
-    for_each_member(inputs.operands,
-                    [&]<class T>(auto n, const device_operand<const T, index_t, Rank>& input) {
-                      const bool on_axis_0 = int(Sides >> n.value & 1U) == space.side_on_axis_0;
-                      visit(n, input, on_axis_0, reinterpret_cast<row_group<T>*>(buffer));
-                      buffer += (on_axis_0 ? space.tile_groups[0] : space.tile_groups[1]) *
-                                space.layout.pitch * sizeof(row_group<T>);
-                    });
+    for_each_member(
+        inputs.operands, [&]<class T>(auto n, const device_operand<const T, index_t, Rank>& input) {
+          const bool on_axis_0 = int(Sides >> n.value & 1U) == space.side_on_axis_0;
+          visit(n, input, on_axis_0, reinterpret_cast<row_group<T>*>(buffer));
+          const unsigned count =
+              (on_axis_0 ? space.tile_groups[0] : space.tile_groups[1]) * space.layout.pitch;
+          buffer += ceil_div<std::size_t>(count * sizeof(row_group<T>), alignment) * alignment;
+        });
   }
 
   __device__ void stage(const pairs_space<Rank>& space, const coordinates<Rank>& corner,

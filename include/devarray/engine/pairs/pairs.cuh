@@ -107,8 +107,8 @@ bool run_pairs(const pair_reduction<N, Reducer, bound_formula<Formula, Inputs...
       facts_of(address_of(kernel), op.context().id, where).attributes.shared_bytes;
   const std::size_t room = std::min<std::size_t>(
       limits.shared_bytes_per_block, std::max(pairs_tuning::most_shared_bytes, 2 * taken));
-  const pairs_layout layout =
-      pairs_layout_for(work, fold_type::rows, bytes, room - std::min(taken + 32, room));
+  const pairs_layout layout = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding,
+                                               room - std::min(taken, room));
   if (layout.depth == 0) return false;
   index_t tiles = 0;
   const auto space = arrange_pairs<N>(work, layout, groups, side_on_axis_0, use, tiles);

@@ -146,7 +146,7 @@ __global__ void __launch_bounds__(1 << rows_tuning::most_block_bits, rows_tuning
         return step.reducer.finish(mine[0], space.elements);
       }
     });
-    board += layout.posts() * merged_words<reducer>;
+    if (layout.board_bytes != 0) board += layout.posts() * merged_words<reducer>;
   });
 
   // Write the results.
