@@ -7,8 +7,8 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 /// A bit for each of `N` axes. The last is bit 0.
-template <int N>
-inline constexpr unsigned every_axis = (1U << N) - 1;
+// Not a variable template, whose namespace nvcc 13.0 drops when it repeats a type's spelling.
+constexpr unsigned every_axis(int rank) { return (1U << rank) - 1; }
 
 /// An operand with elements of type `T`, which is known to be constant along the axes that aren't
 /// in `Varies`. Two with the same `Origin` are the same elements, unless that is `void`.
@@ -29,7 +29,7 @@ concept promised = requires { typename Leaf::origin::source_type; };
 template <int M>
 struct opaque_view {
   static constexpr bool is_static = false;
-  static constexpr unsigned move(unsigned varies) { return varies == 0 ? 0 : every_axis<M>; }
+  static constexpr unsigned move(unsigned varies) { return varies == 0 ? 0 : every_axis(M); }
 };
 
 /// Each axis stays where it is.

@@ -64,7 +64,7 @@ template <class Promise, int N>
 auto term_of(const std::shared_ptr<Promise>& made, const shape<N>& extents) {
   using result = typename Promise::result_type;
   term<input_node<result>, N, Promise::source_type::is_symbolic,
-       leaf<result, every_axis<N>, Promise>>
+       leaf<result, every_axis(N), Promise>>
       whole{{input_node<result>()}, extents, made->where};
   whole.body.operands[0] = {made, 0, sizeof(result), layout<N>::contiguous(extents)};
   whole.body.operands[0].is_promised = true;

@@ -11,7 +11,7 @@ inline constexpr int is_indexed = -1;
 
 template <class Leaf, int M>
 using table_leaf =
-    leaf<position, every_axis<M>, std::conditional_t<promised<Leaf>, typename Leaf::origin, void>>;
+    leaf<position, every_axis(M), std::conditional_t<promised<Leaf>, typename Leaf::origin, void>>;
 
 /// A term of shape `result` whose value is a `table_cursor` on `source`. The source's axis `k`
 /// moves with the result's axis `follows[k]`, but for the `K` that are indexed.

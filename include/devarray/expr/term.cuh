@@ -38,7 +38,7 @@ concept host_scalar = number<std::remove_cvref_t<X>>;
 /// A term that is one operand.
 template <class T, int N>
 auto single_term(operand only, const shape<N>& extents, const call_site& where) {
-  term<input_node<loaded_t<T>>, N, false, leaf<T, every_axis<N>>> single{
+  term<input_node<loaded_t<T>>, N, false, leaf<T, every_axis(N)>> single{
       {input_node<loaded_t<T>>()}, extents, where};
   single.body.operands[0] = std::move(only);
   return single;
