@@ -3,7 +3,7 @@ devarray_add_mergeable_sources(bench main.cu algorithms.cu floyd_warshall.cu hea
                                      matmul.cu memory.cu notation.cu reduce.cu strided.cu ufunc.cu)
 devarray_configure(bench)
 devarray_allow_quick_kernels(bench)
-devarray_add_mergeable_sources(bench pairs.cu rows.cu)
+devarray_add_mergeable_sources(bench pairs.cu rows.cu stencil.cu)
 target_link_libraries(bench PRIVATE example_common CUDA::cublas CUDA::curand)
 
 # What compile_time.py times against the quickstart. They are built so that they stay valid.

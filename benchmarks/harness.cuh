@@ -50,6 +50,7 @@ std::vector<row> chain_rows();
 std::vector<row> pair_rows();
 std::vector<row> algorithm_rows();
 std::vector<row> floyd_warshall_rows();
+std::vector<row> stencil_rows();
 std::vector<row> heat_rows();
 std::vector<row> matmul_rows();
 void print_dot_table();

@@ -158,6 +158,10 @@ bool try_fused(const operand& /*out*/, Term& /*work*/, const call_site& /*where*
 /// Writes `work`, broadcast to `extents`. Unless `MayOverlap`, it reads nothing of `out`.
 template <class T, bool MayOverlap, int N, class Term>
 void run(const operand& out, const shape<N>& extents, Term& work, const call_site& where) {
+  // A function may have a kernel of its own, for when it is the whole formula.
+  if constexpr (requires { work.body.formula.f.template try_whole<T>(out, extents, work, where); }) {
+    if (work.body.formula.f.template try_whole<T>(out, extents, work, where)) return;
+  }
   if constexpr (has_promises<Term>) {
     if (extents.size() == 0) return;
     if (extents.size() == work.extents.size() && try_fused<T>(out, work, where)) return;

@@ -1,0 +1,60 @@
+// Estimates of a pass's time, in nanoseconds, fitted on an H100. They only rank the ways to take a
+// step, and know nothing of a rule's arithmetic.
+#pragma once
+
+#include <devarray/stencil/grid.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// What the estimates know of a rule.
+struct rule_weight {
+  int rank;
+  int radius;
+  int moved_bytes;  ///< Read and written for a cell in a pass.
+  int words;        ///< Of 32 bits, in a cell of every array.
+};
+
+/// The cells to be stepped, and all else that decides how.
+template <int N>
+struct stencil_job {
+  [[nodiscard]] stencil_job on(const box<N>& other) const {
+    stencil_job part = *this;
+    part.cells = other;
+    return part;
+  }
+
+  box<N> cells;
+  shape<N> whole;
+  boundary_kind boundary;
+  rule_weight weight;
+  int multiprocessors;
+  int shared_bytes;  ///< The most that a block can have.
+  bool has_halos = false;  ///< Memory holds a range of the rows, and not the whole grid.
+};
+
+namespace stencil_cost {
+
+inline constexpr double launch = 2500;
+inline constexpr double bytes_per_multiprocessor = 21;  ///< In a nanosecond.
+inline constexpr double cached_bytes_per_multiprocessor = 300e3;
+
+template <int N>
+double of_step(const stencil_job<N>& job) {
+  const double bytes = static_cast<double>(job.cells.size()) * job.weight.moved_bytes / job.multiprocessors;
+  return launch + bytes / bytes_per_multiprocessor * (bytes < cached_bytes_per_multiprocessor ? 0.6 : 1);
+}
+
+/// One block that loads `loaded` cells, and then steps `stepped` in all.
+inline double of_tile(const rule_weight& weight, double loaded, double stepped, int steps) {
+  const double accesses = weight.words * (2 + weight.radius * (2 * weight.rank - 1.6));
+  return 500 + loaded * (0.2 + weight.moved_bytes / (2 * bytes_per_multiprocessor)) + stepped * (0.05 + 0.018 * accesses) + steps * 200;
+}
+
+/// One plane of `cells`, in each block that a multiprocessor has.
+inline double of_plane(const rule_weight& weight, double cells, int depth) {
+  return cells * std::max(weight.moved_bytes / (0.9 * bytes_per_multiprocessor), depth * weight.words * (weight.rank == 3 ? 0.1 : 0.04) * weight.radius);
+}
+
+}  // namespace stencil_cost
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail

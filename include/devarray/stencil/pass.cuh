@@ -1,0 +1,112 @@
+// The host's half of one launch: which arrays it reads and writes, and for which cells.
+#pragma once
+
+#include <devarray/engine/launch.cuh>
+#include <devarray/stencil/rule.cuh>
+
+#include <array>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// Arrays of one shape, which hold `cells` of a grid: all of it, or a range of its rows.
+template <int N, std::size_t Count>
+struct slab {
+  template <class Field>
+  void locate(std::size_t n, Field& found) const {
+    const operand& array = arrays[n];
+    found.strides = array.layout_in(cells.extents()).strides;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    found.origin = reinterpret_cast<decltype(found.origin)>(array.origin - cells.begin[0] * found.strides[0] * array.unit);
+  }
+
+  /// Points each member of a bundle of `field`s at its array.
+  template <std::size_t... Is, class... Fields>
+  void locate_all(numbered<std::index_sequence<Is...>, Fields...>& found) const {
+    (locate(Is, nth<Is>(found)), ...);
+  }
+
+  void touch(operation& op, access_mode mode) const {
+    for (const operand& array : arrays) op.touch(array.owner, {array.span(cells.extents()), mode});
+  }
+
+  /// Neighbours along the last axis are neighbours in memory.
+  [[nodiscard]] bool has_dense_rows() const {
+    return std::ranges::all_of(arrays, [](const operand& array) { return array.strides[0] == 1; });
+  }
+
+  std::array<operand, Count> arrays;
+  box<N> cells;
+};
+
+template <class T, class Value>
+T nearest(const Value& value) {
+  if constexpr (integer<T> && real_number<Value>) {
+    const auto wide = convert<double>(value);
+    if (!(wide > static_cast<double>(lowest<T>))) return lowest<T>;
+    if (wide >= static_cast<double>(highest<T>)) return highest<T>;
+  }
+  return convert<T>(value);
+}
+
+/// A rule and its boundary, for a grid of any shape.
+template <class Rule>
+struct bounded_rule {
+  static constexpr int rank = Rule::rank;
+  using sources = slab<rank, Rule::arrays>;
+  using targets = slab<rank, Rule::fields>;
+
+  [[nodiscard]] stencil_input<Rule> reading(const shape<rank>& whole, const sources& from) const {
+    stencil_input<Rule> input{apply, {whole, from.cells, boundary, Rule::radius}, {}, sides};
+    from.locate_all(input.from);
+    return input;
+  }
+
+  /// A coefficient gets the nearest value that its type has, since the constant is the fields'.
+  template <class Boundary>
+  void set_sides([[maybe_unused]] const Boundary& given, [[maybe_unused]] const call_site& where) {
+    if constexpr (requires { given.values; }) {
+      const auto set = [&]<bool IsField, class T>(std::bool_constant<IsField>, side_values<T, rank>& to) {
+        for (int side = 0; side < 2 * rank; ++side) {
+          const auto& value = given.values.of(side / 2, side % 2 != 0, rank, where);
+          T& held = (side % 2 == 0 ? to.before : to.after)[side / 2];
+          if constexpr (IsField) {
+            require_implicit<std::remove_cvref_t<decltype(value)>, T>();
+            held = checked_scalar<T>(value, where);
+          } else {
+            held = nearest<T>(value);
+          }
+        }
+      };
+      [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+        (set(std::bool_constant<(Is < Rule::fields)>(), nth<Is>(sides)), ...);
+      }(std::make_index_sequence<Rule::arrays>());
+    }
+  }
+
+  Rule apply;
+  boundary_kind boundary;
+  decltype(stencil_input<Rule>::sides) sides{};
+};
+
+/// What the kernels of one pass over memory share.
+template <class Rule, class Output = field_output<Rule>>
+struct pass {
+  template <class... Rest>
+  void launch(void (*kernel)(stencil_input<Rule>, Output, Rest...), raw_config config,
+              const std::type_identity_t<Rest>&... rest) const {
+    config.mode = launch_mode::early_start;
+    allow_shared(address_of(kernel), op.context(), config.shared_bytes, op.where());
+    raw_launch(op, kernel, config, input, output, rest...);
+  }
+
+  const operation& op;
+  stencil_input<Rule> input;
+  Output output;
+  bool has_dense_rows;
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif

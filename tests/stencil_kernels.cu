@@ -1,0 +1,132 @@
+// Each stencil kernel by itself, whichever the schedule would have picked.
+#include "stencil_model.cuh"
+#include "support.cuh"
+
+#include <catch2/generators/catch_generators_range.hpp>
+
+namespace {
+
+namespace model = stencil_model;
+
+/// One pass of `steps` by the schedule that `make(job)` gives, against the host.
+template <class F, class... Ts, int N, class Make>
+void check_pass(model::outside kind, const da::shape<N>& extents, int steps, bool is_flipped, Make make) {
+  CAPTURE(int(kind), extents, steps, is_flipped);
+  unsigned seed = 0;
+  std::tuple cells{model::random_cells<Ts>(extents.size(), ++seed)...};
+  const auto upload = [&]<class T>(const std::vector<T>& values) {
+    da::device_array<T, N> array(extents);
+    if (is_flipped) array = array.flip();
+    array.copy_from_host(values);
+    return array;
+  };
+  auto arrays = std::apply([&](const auto&... each) { return std::tuple(upload(each)...); }, cells);
+
+  const auto stepped = rule_of(model::stencil_with<N>(F(), kind));
+  auto fields = std::apply([&](const auto&... each) {
+    return da::detail::stencil_fields<da::detail::rule<F>>({{}, extents}, {}, da::detail::access::of(each)...);
+  }, arrays);
+  fields.prepare();
+  make(da::detail::job_for(stepped, extents, {})).run(stepped, fields.current(), fields.next(), steps, {});
+  fields.swap();
+  fields.bring_home();
+
+  std::apply([&](auto&... each) { model::iterate<F>(steps, kind, extents, each...); }, cells);
+  [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+    const auto wrong = [&](const auto& found, const auto& expected) {
+      return first_wrong(extents.size(), [&](index_t i) { return found[i] == expected[i]; });
+    };
+    CHECK(std::vector{wrong(std::get<Is>(arrays).to_vector(), std::get<Is>(cells))...} == std::vector<index_t>(sizeof...(Ts), -1));
+  }(std::index_sequence_for<Ts...>());
+}
+
+template <class F>
+using schedule_of = da::detail::stencil_schedule<da::detail::rule<F>>;
+
+template <class F, class... Ts, int N>
+void check_step(model::outside kind, const da::shape<N>& extents, bool is_flipped = false) {
+  check_pass<F, Ts...>(kind, extents, 1, is_flipped, [](const auto& job) { return schedule_of<F>(job); });
+}
+
+template <class F, class... Ts, int N>
+void check_tiles(model::outside kind, const da::shape<N>& extents, int steps, int count) {
+  check_pass<F, Ts...>(kind, extents, steps, count % 2 == 0, [&](const auto& job) {
+    da::detail::tile_launch<da::detail::rule<F>> tiles(steps + 1);
+    REQUIRE(tiles.add(job, count));
+    return schedule_of<F>(job, steps + 1, tiles);
+  });
+}
+
+template <class Section, class F, class... Ts, int N>
+void check_stream(model::outside kind, const da::shape<N>& extents, int steps, bool is_flipped = false) {
+  check_pass<F, Ts...>(kind, extents, steps, is_flipped, [&](auto job) {
+    // On a card of one multiprocessor, the pieces are long enough to have plain rows in them.
+    job.multiprocessors = 1;
+    const auto stream = da::detail::stream_launch<da::detail::rule<F>>::template with<Section>(job);
+    REQUIRE(stream.has_value());
+    return schedule_of<F>(job, stream.value());  // NOLINT(bugprone-unchecked-optional-access)
+  });
+}
+
+using line_rule = model::scramble<std::uint32_t, 1, 4>;
+using plate_rule = model::scramble<std::uint32_t, 2, 1>;
+using wide_rule = model::scramble<std::uint8_t, 2, 3>;
+using block_rule = model::scramble<std::uint32_t, 3, 1>;
+using thick_rule = model::scramble<std::uint64_t, 3, 2>;
+
+template <class F, int... Shape>
+using section_of = da::detail::section<da::detail::rule<F>, Shape...>;
+
+}  // namespace
+
+TEST_CASE("the step kernel matches the host, in plain runs and at edges") {
+  const model::outside kind = GENERATE(from_range(model::every_boundary));
+  check_step<line_rule, std::uint32_t>(kind, da::shape(4500));
+  check_step<line_rule, std::uint32_t>(kind, da::shape(2));
+  check_step<plate_rule, std::uint32_t>(kind, da::shape(19, 270));
+  check_step<wide_rule, std::uint8_t>(kind, da::shape(2, 5));
+  check_step<wide_rule, std::uint8_t>(kind, da::shape(21, 70), true);
+  check_step<block_rule, std::uint32_t>(kind, da::shape(18, 3, 67));
+  check_step<thick_rule, std::uint64_t>(kind, da::shape(1, 2, 3));
+  check_step<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(19, 67));
+}
+
+TEST_CASE("the tile kernel matches the host, with one tile and with several") {
+  const model::outside kind = GENERATE(from_range(model::every_boundary));
+  check_tiles<line_rule, std::uint32_t>(kind, da::shape(101), 5, 3);
+  check_tiles<line_rule, std::uint32_t>(kind, da::shape(1), 2, 1);
+  check_tiles<plate_rule, std::uint32_t>(kind, da::shape(23, 17), 4, 4);
+  check_tiles<wide_rule, std::uint8_t>(kind, da::shape(2, 5), 7, 1);
+  check_tiles<wide_rule, std::uint8_t>(kind, da::shape(8, 31), 2, 2);
+  check_tiles<block_rule, std::uint32_t>(kind, da::shape(9, 4, 11), 3, 4);
+  check_tiles<thick_rule, std::uint64_t>(kind, da::shape(13, 6, 1), 2, 2);
+  check_tiles<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(9, 21), 3, 2);
+}
+
+TEST_CASE("the streaming kernel matches the host in two dimensions") {
+  const model::outside kind = GENERATE(from_range(model::every_boundary));
+  using strip = section_of<plate_rule, 3, 2, 1, 1, 3>;
+  check_stream<strip, plate_rule, std::uint32_t>(kind, da::shape(29, 181), 3);
+  check_stream<strip, plate_rule, std::uint32_t>(kind, da::shape(9, 7), 2, true);
+  check_stream<section_of<wide_rule, 2, 4, 1, 1, 2>, wide_rule, std::uint8_t>(kind, da::shape(21, 250), 2);
+  check_stream<section_of<model::coupled, 2, 2, 1, 1, 2>, model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(17, 123), 2);
+}
+
+TEST_CASE("the streaming kernel matches the host in three dimensions") {
+  const model::outside kind = GENERATE(model::outside::wrap, model::outside::constant, model::outside::fixed, model::outside::reflect);
+  check_stream<section_of<block_rule, 2, 1, 4, 2, 2>, block_rule, std::uint32_t>(kind, da::shape(9, 11, 61), 2);
+}
+
+TEST_CASE("the sections that rules are given match the host", "[soak]") {
+  const auto check = []<class F, class... Ts>(da::detail::type_list<F, Ts...>, const auto& extents) {
+    constexpr auto best = da::detail::best_section<da::detail::rule<F>>();
+    using section = section_of<F, best.depth, best.width, best.rows, best.warps, best.slots>;
+    for (const model::outside kind : model::every_boundary) {
+      check_stream<section, F, Ts...>(kind, extents, best.depth);
+      check_stream<section, F, Ts...>(kind, extents, std::max(best.depth - 1, 2), true);
+    }
+  };
+  if (da::is_simulated) SKIP("it takes minutes on the simulator");
+  check(da::detail::type_list<plate_rule, std::uint32_t>(), da::shape(131, 777));
+  check(da::detail::type_list<block_rule, std::uint32_t>(), da::shape(21, 127, 131));
+}
