@@ -12,8 +12,7 @@ namespace model = stencil_model;
 template <class F, class... Ts, int N, class Make>
 void check_pass(model::outside kind, const da::shape<N>& extents, int steps, bool is_flipped, Make make) {
   CAPTURE(int(kind), extents, steps, is_flipped);
-  unsigned seed = 0;
-  std::tuple cells{model::random_cells<Ts>(extents.size(), ++seed)...};
+  std::tuple cells{model::random_cells<Ts>(extents.size(), sizeof(Ts))...};
   const auto upload = [&]<class T>(const std::vector<T>& values) {
     da::device_array<T, N> array(extents);
     if (is_flipped) array = array.flip();
@@ -117,7 +116,7 @@ TEST_CASE("the streaming kernel matches the host in three dimensions") {
   check_stream<section_of<block_rule, 2, 1, 4, 2, 2>, block_rule, std::uint32_t>(kind, da::shape(9, 11, 61), 2);
 }
 
-TEST_CASE("the sections that rules are given match the host", "[soak]") {
+TEST_CASE("the sections that rules are given match the host") {
   const auto check = []<class F, class... Ts>(da::detail::type_list<F, Ts...>, const auto& extents) {
     constexpr auto best = da::detail::best_section<da::detail::rule<F>>();
     using section = section_of<F, best.depth, best.width, best.rows, best.warps, best.slots>;

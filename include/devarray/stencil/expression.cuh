@@ -43,7 +43,9 @@ struct step_fn {
   template <std::same_as<index_t>... Places>
   __device__ value_type operator()(Places... places) const {
     const indices<Rule::rank> at(places...);
-    return value_near_edge<0, value_type>(step.input, at, step_near_edge(step.input, at));
+    bundle<value_type> stepped;
+    step_near_edge<1>(step.input, at, at[0] + 1, &stepped);
+    return nth<0>(stepped);
   }
 
   /// For `run`. False if `work` is a view of the step, or is broadcast.

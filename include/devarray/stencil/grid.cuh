@@ -83,12 +83,12 @@ class grid {
   }
 
   /// Where to read for `i`, which is below the extent, and at most `max_radius` below 0.
-  [[nodiscard]] DEVARRAY_HOST_DEVICE index_t read_before(int axis, index_t i) const {
+  [[nodiscard]] __device__ index_t read_before(int axis, index_t i) const {
     return i < 0 ? ghosts_[2 * axis].at(-1 - i) : i;
   }
 
   /// The same for an `i` that isn't negative, and may be past the end.
-  [[nodiscard]] DEVARRAY_HOST_DEVICE index_t read_after(int axis, index_t i) const {
+  [[nodiscard]] __device__ index_t read_after(int axis, index_t i) const {
     return i >= extents[axis] ? ghosts_[2 * axis + 1].at(i - extents[axis]) : i;
   }
 
@@ -98,6 +98,13 @@ class grid {
     const auto extent = static_cast<Index>(extents[axis]);
     if (boundary.wraps()) i += i < 0 ? extent : i >= extent ? -extent : 0;
     return clamped<Index>(i, 0, extent - 1);
+  }
+
+  /// The same, where the boundary is known to wrap.
+  [[nodiscard]] __device__ int wrapped(int axis, int i) const {
+    const auto extent = static_cast<unsigned>(extents[axis]);
+    const auto own = static_cast<unsigned>(i);
+    return static_cast<int>(::min(::min(own, own + extent), ::min(own - extent, extent - 1)));
   }
 
   /// Where to load a halo's cell from. It is always in memory.
@@ -122,7 +129,7 @@ class grid {
   /// The cells that those past one edge stand for. They are close together, so a shift finds
   /// one, where a table would need memory.
   struct ghost_cells {
-    [[nodiscard]] DEVARRAY_HOST_DEVICE index_t at(index_t k) const {
+    [[nodiscard]] __device__ index_t at(index_t k) const {
       return least + (nibbles >> 4 * static_cast<unsigned>(k) & 15U);
     }
 
@@ -142,18 +149,16 @@ struct field {
   indices<N> strides;
 };
 
-/// A constant boundary's values, before and after each axis.
+/// The same array, for a compiler that is to know its last stride.
+template <class T, int N>
+__device__ field<T, N> with_dense_rows(field<T, N> array) {
+  array.strides[N - 1] = 1;
+  return array;
+}
+
+/// A constant boundary's values, before and after each axis. In a corner, the last axis wins.
 template <class T, int N>
 struct side_values {
-  /// Replaces `value` if `at` is outside. In a corner, the last axis wins.
-  __device__ void overrule(T& value, const indices<N>& at, const shape<N>& extents) const {
-    DEVARRAY_UNROLL
-    for (int axis = 0; axis < N; ++axis) {
-      if (at[axis] < 0) value = before[axis];
-      if (at[axis] >= extents[axis]) value = after[axis];
-    }
-  }
-
   T before[N];
   T after[N];
 };

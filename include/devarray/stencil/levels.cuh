@@ -71,16 +71,22 @@ class time_levels {
   /// cells that don't move pass through unchanged, as do all at the levels past `steps`.
   template <bool NearEdge>
   __device__ void advance(planes& plane, int i, int steps) {
+    const unsigned moving_levels = NearEdge ? levels_that_move(i, steps) : 0;
     unrolled<Section::depth>([&](int k) {
-      i -= radius;
-      step<NearEdge>(levels_[k], shared_[k], plane, i, NearEdge && k < steps && in_.over.moves(0, i) ? moving_ : 0);
+      step<NearEdge>(levels_[k], shared_[k], plane, i - (k + 1) * radius, (moving_levels >> k & 1) != 0 ? moving_ : 0);
     });
   }
 
  private:
+  /// A bit for each. A lane works out each one.
+  [[nodiscard]] __device__ unsigned levels_that_move(int i, int steps) const {
+    const int k = Section::lane();
+    return __ballot_sync(~0U, k < steps && in_.over.moves(0, i - (k + 1) * radius));
+  }
+
   __device__ static void fill(level& kept, const planes& with) {
     for_each_constant<rule::arrays>([&](auto n) {
-      unrolled<2 * radius * rows>([&](int k) { copy(nth<n.value>(kept)[k / rows][k % rows], nth<n.value>(with)[0]); });
+      unrolled<2 * radius * rows>([&](int k) { copy(nth<n.value>(kept)[k / rows][k % rows], nth<n.value>(with)[clamped(k % rows - halo, 0, Section::rows - 1)]); });
     });
   }
 
@@ -101,13 +107,14 @@ class time_levels {
       const int j = k % Section::width;
       const int centre = (radius * rows + halo + r) * columns + radius + j;
       for_each_constant<rule::arrays>([&](auto n) { nth<n.value>(plane)[r].cells[j] = nth<n.value>(around)[centre]; });
-      if (NearEdge && (moving >> k & 1) == 0) return;
+      const bool moves = !NearEdge || (moving >> k & 1) != 0;
+      if (is_skipped(moves)) return;
       const auto result = in_.apply([&](auto n) {
         return neighbourhood<typename rule::template element<n.value>, N>{
             nth<n.value>(around) + centre, strides(), position<NearEdge>(i, top_ + r, left_ + j)};
       });
       for_each_constant<rule::fields>([&](auto n) {
-        nth<n.value>(plane)[r].cells[j] = convert<typename rule::template element<n.value>>(value_at<n.value>(result));
+        keep_if(moves, nth<n.value>(plane)[r].cells[j], convert<typename rule::template element<n.value>>(value_at<n.value>(result)));
       });
     });
   }

@@ -50,47 +50,61 @@ class row_queue {
   template <class T>
   using slots_of = typename Section::template run<T>[Section::slots][Section::rows][warp_size];
 
+  template <class T>
+  using source = const T*;
+
  public:
   /// For one warp.
   using memory = typename rule::template each<slots_of>;
 
   /// `corner` is the block's first cell, halo included, and it writes those up to `end`.
   __device__ row_queue(memory& shared, const stencil_input<rule>& in, const field_output<rule>& out,
-                       const int (&corner)[N], const int (&end)[N])
+                       const int (&corner)[N], const int (&end)[N], bool has_dense_rows)
       : shared_(shared), in_(in), out_(out), left_(corner[N - 1] + Section::lane()),
-        top_(N == 3 ? corner[1] + Section::warp() * Section::rows : 0) {
-    DEVARRAY_UNROLL
-    for (int k = 0; k < Section::rows * Section::width; ++k) {
-      const auto cell = turn(0, k);
+        top_(N == 3 ? corner[1] + Section::warp() * Section::rows : 0), has_dense_rows_(has_dense_rows) {
+    DEVARRAY_ROLLED
+    for (int k = 0; k < turns; ++k) {
+      const indices<N> cell = turn(0, k);
       bool is_owned = true;
-      DEVARRAY_UNROLL
-      for (int axis = 1; axis < N; ++axis)
+      bool is_inside = true;
+      unrolled<N - 1>([&](int axis) {
+        ++axis;
         is_owned &= cell[axis] >= corner[axis] + Section::reach && cell[axis] < end[axis];
+        is_inside &= cell[axis] >= 0 && cell[axis] < in.over.extents[axis];
+      });
       stored_ |= unsigned{is_owned} << k;
+      inside_ |= unsigned{is_inside} << k;
+    }
+    for_each_constant<rule::arrays>([&](auto n) { nth<n.value>(sources_) = nth<n.value>(in.from).find(turn(0, 0)); });
+    for_each_constant<rule::fields>([&](auto n) { nth<n.value>(targets_) = nth<n.value>(out).find(turn(0, 0)); });
+
+    DEVARRAY_ROLLED
+    for (int k = 0; k < Section::slots; ++k) {
+      load_any(corner[0] + k);
+      next_slot();
     }
   }
 
   /// Starts to load plane `i` into the current slot, if it is wanted, and moves to the next.
+  ///
+  /// Unless the boundary wraps, a cell that is outside along the other axes needs no load. It
+  /// doesn't move, so the slot has had its value since the queue was filled.
   template <bool NearEdge>
   __device__ void request(int i, bool is_wanted) {
-    if (is_wanted) {
-      DEVARRAY_UNROLL_BY(NearEdge ? 1 : Section::rows * Section::width)
-      for (int k = 0; k < Section::rows * Section::width; ++k) {
-        for_each_constant<rule::arrays>([&](auto n) {
-          if constexpr (NearEdge) {
-            const auto cell = turn(i, k);
-            int at[N];
-            DEVARRAY_UNROLL
-            for (int axis = 0; axis < N; ++axis) at[axis] = static_cast<int>(cell[axis]);
-            in_.template fetch<n.value>(in_slot<n.value>(k), at);
-          } else {
-            copy_async(in_slot<n.value>(k), find_dense(nth<n.value>(in_.from), i, k));
-          }
-        });
+    const grid<N>& over = in_.over;
+    if constexpr (!NearEdge) {
+      if (is_wanted) load(i, ~0U);
+    } else if (!has_dense_rows_ || (over.boundary.is_constant && !over.moves(0, i))) {
+      load_any(i);
+    } else if (is_wanted) {
+      const int plane = over.place(0, i);
+      if (over.boundary.wraps()) {
+        load_wrapped(plane);
+      } else {
+        load(plane, inside_);
       }
     }
-    commit_copies();
-    slot_ = slot_ + 1 == Section::slots ? 0 : slot_ + 1;
+    next_slot();
   }
 
   __device__ void take(typename Section::planes& oldest) const {
@@ -110,18 +124,69 @@ class row_queue {
       for (int r = 0; r < Section::rows; ++r) nth<n.value>(shared_)[slot_][r][Section::lane()] = nth<n.value>(stepped)[r];
     });
     __syncwarp();
-    const unsigned turns = is_wanted ? stored_ : 0;
-    DEVARRAY_UNROLL_BY(NearEdge ? 1 : Section::rows * Section::width)
-    for (int k = 0; k < Section::rows * Section::width; ++k) {
-      for_each_constant<rule::fields>([&](auto n) {
-        const auto& to = nth<n.value>(out_);
+    const unsigned stored = is_wanted ? stored_ : 0;
+    for_each_constant<rule::fields>([&](auto n) {
+      const auto& strides = nth<n.value>(out_).strides;
+      auto* const first = nth<n.value>(targets_) + i * strides[0];
+      const auto store = [&](int k, index_t column_stride) {
         const auto value = *in_slot<n.value>(k);
-        if ((turns >> k & 1) != 0) *(NearEdge ? to.find(turn(i, k)) : find_dense(to, i, k)) = value;
-      });
-    }
+        if ((stored >> k & 1) != 0) first[offset(strides, k, column_stride)] = value;
+      };
+      if (NearEdge && !has_dense_rows_) {
+        DEVARRAY_ROLLED
+        for (int k = 0; k < turns; ++k) store(k, strides[N - 1]);
+      } else {
+        unrolled<turns>([&](int k) { store(k, 1); });
+      }
+    });
   }
 
  private:
+  static constexpr int turns = Section::rows * Section::width;
+
+  __device__ void next_slot() {
+    commit_copies();
+    slot_ = slot_ + 1 == Section::slots ? 0 : slot_ + 1;
+  }
+
+  /// The turns that have a bit in `wanted`.
+  __device__ void load(int i, unsigned wanted) const {
+    for_each_constant<rule::arrays>([&](auto n) {
+      const auto& strides = nth<n.value>(in_.from).strides;
+      const auto* const first = nth<n.value>(sources_) + i * strides[0];
+      unrolled<turns>([&](int k) {
+        if ((wanted >> k & 1) != 0) copy_async(in_slot<n.value>(k), first + offset(strides, k, 1));
+      });
+    });
+  }
+
+  __device__ void load_wrapped(int i) const {
+    // A shuffle that changes nothing. Without it, every cell's address would be worked out ahead of
+    // the loop, and held in registers that the levels need.
+    const int left = __shfl_sync(~0U, left_, Section::lane());
+    const int top = N == 3 ? __shfl_sync(~0U, top_, 0) : 0;
+    unrolled<turns>([&](int k) {
+      indices<N> cell;
+      cell[N - 2] = in_.over.wrapped(N - 2, top + k / Section::width);
+      cell[N - 1] = in_.over.wrapped(N - 1, left + warp_size * (k % Section::width));
+      cell[0] = i;
+      for_each_constant<rule::arrays>([&](auto n) {
+        copy_async(in_slot<n.value>(k), with_dense_rows(nth<n.value>(in_.from)).find(cell));
+      });
+    });
+  }
+
+  /// With any boundary and strides, and slowly.
+  __device__ void load_any(int i) const {
+    DEVARRAY_ROLLED
+    for (int k = 0; k < turns; ++k) {
+      const indices<N> cell = turn(i, k);
+      int at[N];
+      unrolled<N>([&](int axis) { at[axis] = static_cast<int>(cell[axis]); });
+      for_each_constant<rule::arrays>([&](auto n) { in_.template fetch<n.value>(in_slot<n.value>(k), at); });
+    }
+  }
+
   /// This lane's cell at its `k`th turn through plane `i`.
   [[nodiscard]] __device__ indices<N> turn(int i, int k) const {
     const int column = left_ + warp_size * (k % Section::width);
@@ -132,10 +197,9 @@ class row_queue {
     }
   }
 
-  template <class T>
-  [[nodiscard]] __device__ T* find_dense(field<T, N> array, int i, int k) const {
-    array.strides[N - 1] = 1;
-    return array.find(turn(i, 0)) + (k / Section::width * array.strides[N - 2] + warp_size * (k % Section::width));
+  /// Of that cell from the first turn's. It is the same in every lane.
+  [[nodiscard]] __device__ static index_t offset(const indices<N>& strides, int k, index_t column_stride) {
+    return k / Section::width * strides[N - 2] + warp_size * (k % Section::width) * column_stride;
   }
 
   template <std::size_t K>
@@ -146,9 +210,13 @@ class row_queue {
   memory& shared_;
   const stencil_input<rule>& in_;
   const field_output<rule>& out_;
+  typename rule::template each<source> sources_;  ///< Each at `turn(0, 0)`.
+  typename rule::template each<std::add_pointer_t> targets_;
   int left_;
   int top_;
+  bool has_dense_rows_;
   unsigned stored_ = 0;  ///< A bit for each turn.
+  unsigned inside_ = 0;
   int slot_ = 0;
 };
 

@@ -1,11 +1,12 @@
 // A user's function of windows, and the arguments that every stencil kernel takes with it.
 #pragma once
 
+#include <devarray/stencil/unroll.cuh>
+#include <devarray/stencil/window.cuh>
 #include <devarray/kernel/async_copy.cuh>
 #include <devarray/core/bundle.cuh>
 #include <devarray/engine/operand.cuh>
 #include <devarray/launch/callable.cuh>
-#include <devarray/stencil/window.cuh>
 
 #include <tuple>
 
@@ -48,19 +49,13 @@ constexpr void require_device_tuple() {
 #endif
 }
 
-/// Calls `visit(n)` for each `n` below `Count`, where `n.value` is a constant.
-template <std::size_t Count, class Visit>
-__device__ void for_each_constant(const Visit& visit) {
-  [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    (visit(std::integral_constant<std::size_t, Is>()), ...);
-  }(std::make_index_sequence<Count>());
-}
+/// For a cell that may not move. A GPU applies the rule all the same and then selects, which costs
+/// less than a branch. A CPU would trap on an integer rule that divides by a boundary's 0.
+__device__ inline bool is_skipped(bool moves) { return is_simulated && !moves; }
 
-/// Calls `visit(k)` for each `k` below `Count`. Unlike with an unrolled loop, the compiler
-/// simplifies the body before it copies it, which takes a fraction of the time.
-template <int Count, class Visit>
-__device__ void unrolled(const Visit& visit) {
-  [&]<int... Ks>(std::integer_sequence<int, Ks...>) { (visit(Ks), ...); }(std::make_integer_sequence<int, Count>());
+template <class T>
+__device__ void keep_if(bool moves, T& cell, const T& stepped) {
+  cell = moves ? T(stepped) : T(cell);
 }
 
 template <class F, class Windows = parameter_list<F>>
@@ -145,20 +140,18 @@ struct stencil_input {
   /// Starts to copy the `N`th array's value at `at`, which may be in a halo, to shared memory.
   template <std::size_t N, std::signed_integral Index>
   __device__ void fetch(typename Rule::template element<N>* to, const Index (&at)[rank]) const {
-    indices<rank> wanted;
     indices<rank> place;
-    DEVARRAY_UNROLL
-    for (int axis = 0; axis < rank; ++axis) {
-      wanted[axis] = at[axis];
+    bool is_constant = false;
+    typename Rule::template element<N> constant{};
+    unrolled<rank>([&](int axis) {
       place[axis] = over.place(axis, at[axis]);
-    }
-    if (over.boundary.is_constant && !is_inside(wanted, over.extents)) {
-      typename Rule::template element<N> value{};
-      nth<N>(sides).overrule(value, wanted, over.extents);
-      *to = value;
-    } else {
-      copy_async(to, nth<N>(from).find(place));
-    }
+      if (!over.boundary.is_constant || (at[axis] >= 0 && at[axis] < static_cast<Index>(over.extents[axis]))) return;
+      is_constant = true;
+      constant = at[axis] < 0 ? nth<N>(sides).before[axis] : nth<N>(sides).after[axis];
+    });
+    const auto* const found = nth<N>(from).find(place);
+    if (is_constant) *to = constant;
+    if (!is_constant) copy_async(to, found);
   }
 
   Rule apply;

@@ -2,6 +2,7 @@
 // that they share their loads, and the caches serve the other axes.
 #pragma once
 
+#include <devarray/stencil/padded_window.cuh>
 #include <devarray/kernel/divisor.cuh>
 #include <devarray/kernel/early_start.cuh>
 #include <devarray/stencil/pass.cuh>
@@ -11,31 +12,25 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// One cell's new values, with any boundary and strides.
-template <class Rule>
-__device__ typename Rule::result_type step_near_edge(const stencil_input<Rule>& in, const indices<Rule::rank>& at) {
-  return in.apply([&](auto n) {
-    const auto& from = nth<n.value>(in.from);
-    return neighbourhood<typename Rule::template element<n.value>, Rule::rank>{
-        from.find(at), from.strides, at, &in.over, &nth<n.value>(in.sides)};
+/// The new values of `Count` cells along the first axis, with any boundary and strides.
+template <int Count, class Rule, std::size_t... Is, class... Outs>
+__device__ void step_near_edge(const stencil_input<Rule>& in, const indices<Rule::rank>& first, index_t end,
+                               numbered<std::index_sequence<Is...>, Outs...>* values) {
+  typename Rule::template each<padded_windows<Rule::rank, Rule::radius, Count>::template of> windows;
+  for_each_constant<Rule::arrays>([&](auto n) {
+    nth<n.value>(windows).fill(in.over, nth<n.value>(in.from), nth<n.value>(in.sides), first, end);
   });
-}
-
-/// The `N`th of them, or the old value where a fixed boundary keeps it.
-template <std::size_t N, class Out, class Rule>
-__device__ Out value_near_edge(const stencil_input<Rule>& in, const indices<Rule::rank>& at,
-                               const typename Rule::result_type& result) {
-  bool moves = true;
-  DEVARRAY_UNROLL
-  for (int axis = 0; axis < Rule::rank; ++axis) moves &= in.over.moves(axis, at[axis]);
-  const auto old = *nth<N>(in.from).find(at);
-  return moves ? convert<Out>(value_at<N>(result)) : convert<Out>(old);
-}
-
-template <class T, int N>
-__device__ field<T, N> with_dense_rows(field<T, N> array) {
-  array.strides[N - 1] = 1;
-  return array;
+  unrolled<Count>([&](int k) {
+    indices<Rule::rank> at = first;
+    if (k > 0) at[0] = ::min(first[0] + k, end - 1);
+    bool moves = true;
+    unrolled<Rule::rank>([&](int axis) { moves &= in.over.moves(axis, at[axis]); });
+    const auto look = [&](auto n) { return nth<n.value>(windows).around(k, at); };
+    values[k] = {{convert<Outs>(*nth<Is>(windows).around(k, at).centre)}...};
+    if (is_skipped(moves)) return;
+    const auto result = in.apply(look);
+    (keep_if(moves, nth<Is>(values[k]), convert<Outs>(value_at<Is>(result))), ...);
+  });
 }
 
 /// Which cells a thread takes.
@@ -95,37 +90,35 @@ struct step_plan {
   unsigned blocks = 1;
 };
 
-/// Steps `Count` cells from `first`. All are read before any is written, so that the compiler can
-/// share their loads.
-template <bool NearEdge, int Count, class Rule, int N, std::size_t... Is, class... Outs>
+/// Steps a thread's run. Every cell is read before any is written, so that they share their loads.
+template <bool NearEdge, class Rule, int N, std::size_t... Is, class... Outs>
 __device__ void step_run(const stencil_input<Rule>& in,
                          const numbered<std::index_sequence<Is...>, field<Outs, N>...>& out,
                          const indices<N>& first, index_t end) {
   constexpr int gap = step_plan<N>::gap;
-  bundle<Outs...> values[Count];
-  DEVARRAY_UNROLL
-  for (int k = 0; k < Count; ++k) {
-    indices<N> at = first;
-    at[0] += k * gap;
-    if constexpr (NearEdge) {
-      if (at[0] >= end) at[0] = end - 1;
-      const auto result = step_near_edge(in, at);
-      values[k] = {{value_near_edge<Is, Outs>(in, at, result)}...};
-    } else {
+  constexpr int run = step_plan<N>::run;
+  bundle<Outs...> values[run];
+  if constexpr (NearEdge && gap == 1) {
+    step_near_edge<run>(in, first, end, values);
+  } else if constexpr (NearEdge) {
+    unrolled<run>([&](int k) { step_near_edge<1>(in, ::min(first[0] + k * gap, end - 1), end, values + k); });
+  } else {
+    unrolled<run>([&](int k) {
+      indices<N> at = first;
+      at[0] += k * gap;
       const auto result = in.apply([&](auto n) {
         const auto from = with_dense_rows(nth<n.value>(in.from));
         return neighbourhood<typename Rule::template element<n.value>, N>{
             from.find(first) + k * gap * from.strides[0], from.strides, at};
       });
       values[k] = {{convert<Outs>(value_at<Is>(result))}...};
-    }
+    });
   }
-  DEVARRAY_UNROLL
-  for (int k = 0; k < Count; ++k) {
-    if (NearEdge && first[0] + k * gap >= end) break;
+  unrolled<run>([&](int k) {
+    if (NearEdge && first[0] + k * gap >= end) return;
     const auto store = [&](const auto& to, const auto& value) { to.find(first)[k * gap * to.strides[0]] = value; };
     (store(NearEdge ? nth<Is>(out) : with_dense_rows(nth<Is>(out)), nth<Is>(values[k])), ...);
-  }
+  });
 }
 
 template <class Rule, class Output>
@@ -134,7 +127,7 @@ __global__ void __launch_bounds__(stencil_tuning::step_block, stencil_tuning::st
   constexpr int rank = Rule::rank;
   constexpr int gap = step_plan<rank>::gap;
   constexpr int run = step_plan<rank>::run;
-  indices<rank> at = work.first_cell();
+  const indices<rank> at = work.first_cell();
   bool is_wanted = true;
   bool is_plain = work.has_dense_rows && at[0] + (run - 1) * gap < work.cells.end[0];
   DEVARRAY_UNROLL
@@ -146,12 +139,11 @@ __global__ void __launch_bounds__(stencil_tuning::step_block, stencil_tuning::st
   is_plain = __all_sync(~0U, is_plain || !is_wanted) != 0;
   await_previous_kernel();
   if (!is_wanted) return;
-  if (is_plain) return step_run<false, run>(in, out, at, work.cells.end[0]);
-
-  constexpr int part = stencil_tuning::step_edge_run;
-  DEVARRAY_ROLLED
-  for (int k = 0; k < run && at[0] < work.cells.end[0]; k += part, at[0] += part * gap)
-    step_run<true, part>(in, out, at, work.cells.end[0]);
+  if (is_plain) {
+    step_run<false>(in, out, at, work.cells.end[0]);
+  } else {
+    step_run<true>(in, out, at, work.cells.end[0]);
+  }
 }
 
 template <class Rule, class Output>

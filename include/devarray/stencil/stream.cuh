@@ -76,9 +76,7 @@ __global__ void __launch_bounds__(Section::warps* warp_size, Section::rank == 2 
   const int stop = end[0] + reach;
 
   auto& shared = *reinterpret_cast<stream_memory<Section>*>(dynamic_shared<std::byte>().data());
-  row_queue<Section> queue(shared.queues[Section::warp()], in, out, corner, end);
-  DEVARRAY_ROLLED
-  for (int i = corner[0]; i < corner[0] + Section::slots; ++i) queue.template request<true>(i, i < stop);
+  row_queue<Section> queue(shared.queues[Section::warp()], in, out, corner, end, work.has_dense_rows);
   typename Section::planes plane;
   queue.take(plane);
   time_levels<Section> levels(shared.rims, in, corner, plane);
@@ -105,6 +103,7 @@ __global__ void __launch_bounds__(Section::warps* warp_size, Section::rank == 2 
       walk(std::true_type(), i++);
     }
   }
+  await_copies<0>();
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

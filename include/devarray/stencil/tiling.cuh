@@ -30,11 +30,6 @@ class tile_launch {
   /// For up to `depth` steps.
   explicit tile_launch(int depth) : depth_(depth) {}
 
-  /// Whether a tile of one cell has room for its halo.
-  static bool can_hold(int depth, const stencil_job<N>& job) {
-    return std::pow(2 * depth * Rule::radius + 1, N) <= static_cast<double>(capacity(job));
-  }
-
   /// Adds a box, cut into whole waves of `wave` tiles. False if no tile can take so many steps.
   [[nodiscard]] bool add(const stencil_job<N>& job, index_t wave) {
     const shape<N> extents = job.cells.extents();
@@ -46,7 +41,7 @@ class tile_launch {
     if (largest == 0) return false;
     const index_t waves = ceil_div(cut(largest).tiles, wave);
     const cutting chosen = cut(first_where(1, largest, [&](index_t side) { return cut(side).tiles <= waves * wave; }));
-    if (chosen.laps || chosen.loaded > most || blocks_ + chosen.tiles > INT32_MAX) return false;
+    if (chosen.loaded > most || blocks_ + chosen.tiles > INT32_MAX) return false;
 
     work_.parts[parts_] = chosen.part;
     work_.parts[parts_++].first_block = static_cast<unsigned>(std::exchange(blocks_, blocks_ + chosen.tiles));
@@ -80,7 +75,8 @@ class tile_launch {
       const index_t reach = index_t{depth} * Rule::radius;
       for (int axis = 0; axis < N; ++axis) {
         const index_t extent = job.cells.end[axis] - job.cells.begin[axis];
-        const index_t count = ceil_div(extent, side);
+        // A halo may go round the grid only once.
+        const index_t count = job.boundary.wraps() && reach > job.whole[axis] ? 1 : ceil_div(extent, side);
         const index_t owned = ceil_div(extent, count);
         const bool goes_round = job.boundary.wraps() && (owned < job.whole[axis] || (axis == 0 && job.has_halos));
         const index_t most = goes_round ? INT32_MAX : job.whole[axis];
@@ -89,7 +85,6 @@ class tile_launch {
         tiles *= count;
         loaded *= std::min(owned + 2 * reach, most + 2 * Rule::radius);
         stepped *= static_cast<double>(std::min(owned + reach - Rule::radius, most));
-        laps = laps || (goes_round && reach > job.whole[axis]);
       }
     }
 
@@ -97,7 +92,6 @@ class tile_launch {
     index_t tiles = 1;
     index_t loaded = 1;
     double stepped = 1;  ///< Cells in an average step.
-    bool laps = false;   ///< A halo would go round the grid more than once.
   };
 
   int depth_;

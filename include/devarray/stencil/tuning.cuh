@@ -10,7 +10,6 @@ namespace devarray::inline DEVARRAY_ABI::detail::stencil_tuning {
 inline constexpr int step_block = 256;
 inline constexpr int step_occupancy = 4;
 inline constexpr int step_run = 8;
-inline constexpr int step_edge_run = 4;
 inline constexpr int step_row_bits = 6;  ///< Of the threads along a row, in three dimensions.
 inline constexpr int step_group = 8;     ///< Blocks along the first axis that run together.
 

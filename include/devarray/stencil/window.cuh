@@ -10,14 +10,12 @@ namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
 /// What a window is made from. Its cells may be in registers, or in shared or global memory, and
-/// once the rule is inlined nothing is left of what a kernel doesn't use.
+/// once the rule is inlined nothing is left of what it doesn't read.
 template <class T, int N>
 struct neighbourhood {
   const T* centre;
   indices<N> strides;
   indices<N> position;
-  const grid<N>* edges = nullptr;  ///< Null if every neighbour is at its own offset.
-  const side_values<T, N>* sides = nullptr;
 };
 
 }  // namespace detail
@@ -40,7 +38,6 @@ class window {
     static_assert(sizeof...(Ints) == N, "a window takes one offset for each axis");
     const indices<sizeof...(Ints)> offsets(steps...);
     check_radius(offsets);
-    if (cells_.edges != nullptr) return near_edge(offsets);
     return cells_.centre[detail::strided_offset(offsets, cells_.strides)];
   }
 
@@ -57,27 +54,6 @@ class window {
       detail::raise_fault(what);
     }
 #endif
-  }
-
-  /// It has no branch, so that all of a rule's loads can be under way at once.
-  [[nodiscard]] DEVARRAY_HOST_DEVICE T near_edge(const indices<N>& offsets) const {
-    const detail::grid<N>& edges = *cells_.edges;
-    indices<N> moved;
-    DEVARRAY_UNROLL
-    for (int axis = 0; axis < N; ++axis) {
-      const index_t i = cells_.position[axis] + offsets[axis];
-      if (offsets[axis] < 0) moved[axis] = edges.read_before(axis, i) - cells_.position[axis];
-      if (offsets[axis] > 0) moved[axis] = edges.read_after(axis, i) - cells_.position[axis];
-    }
-    T value = cells_.centre[detail::strided_offset(moved, cells_.strides)];
-    DEVARRAY_UNROLL
-    for (int axis = 0; axis < N; ++axis) {
-      const index_t i = cells_.position[axis] + offsets[axis];
-      const bool is_constant = edges.boundary.is_constant;
-      if (is_constant && offsets[axis] < 0 && i < 0) value = cells_.sides->before[axis];
-      if (is_constant && offsets[axis] > 0 && i >= edges.extents[axis]) value = cells_.sides->after[axis];
-    }
-    return value;
   }
 
   detail::neighbourhood<T, N> cells_;
