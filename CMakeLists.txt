@@ -28,13 +28,27 @@ add_library(devarray::devarray ALIAS devarray)
 target_link_libraries(devarray INTERFACE devarray::headers CUDA::cudart_static)
 target_compile_options(devarray INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
 
+# For a stencil's rule that returns a std::tuple. The project's own programs go without it, so that
+# no header comes to need it.
+set(relaxed $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr>)
+if(DEVARRAY_DEVELOP)
+  set(relaxed $<INSTALL_INTERFACE:${relaxed}>)
+endif()
+target_compile_options(devarray INTERFACE ${relaxed})
+
 # Apart, so that the core links no cuBLAS. The simulator needs none.
 add_library(devarray_linalg INTERFACE)
 add_library(devarray::linalg ALIAS devarray_linalg)
 set_target_properties(devarray_linalg PROPERTIES EXPORT_NAME linalg)
 target_link_libraries(devarray_linalg INTERFACE devarray::devarray CUDA::cublas)
 
+add_library(devarray_mpi INTERFACE)
+add_library(devarray::mpi ALIAS devarray_mpi)
+set_target_properties(devarray_mpi PROPERTIES EXPORT_NAME mpi)
+target_link_libraries(devarray_mpi INTERFACE devarray::devarray MPI::MPI_CXX)
+
 include(cmake/devarray-functions.cmake)
+_devarray_find_mpi()
 _devarray_require_cuda_20(devarray)
 include(cmake/install.cmake)
 

@@ -1,15 +1,24 @@
-# devarray_use_simulator(<target>)
+# devarray_use_simulator(<target> [COMPONENTS linalg mpi])
 #
 # In place of linking devarray::devarray: builds the target's .cu files with the C++ compiler, to
 # run on the CPU. It needs the CUDA Toolkit's headers and Boost.Context, but no driver.
 function(devarray_use_simulator target)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" COMPONENTS)
+  set(libraries devarray::headers CUDA::toolkit Boost::context)
+  foreach(component IN LISTS given_COMPONENTS)
+    if(component STREQUAL mpi)
+      find_package(MPI REQUIRED COMPONENTS CXX)
+      list(APPEND libraries MPI::MPI_CXX)
+    elseif(NOT component STREQUAL linalg)  # It needs no library here.
+      message(FATAL_ERROR "devarray has no component ${component}: there are linalg and mpi")
+    endif()
+  endforeach()
   if(NOT TARGET Boost::context)
     find_package(Boost 1.71 CONFIG REQUIRED COMPONENTS context GLOBAL)
   endif()
   # Set directly, so that it suits either signature of the caller's target_link_libraries.
   foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
-    set_property(TARGET ${target} APPEND PROPERTY
-      ${property} devarray::headers CUDA::toolkit Boost::context)
+    set_property(TARGET ${target} APPEND PROPERTY ${property} ${libraries})
   endforeach()
   target_include_directories(${target} SYSTEM PUBLIC
     "$<JOIN:$<TARGET_PROPERTY:CUDA::toolkit,INTERFACE_INCLUDE_DIRECTORIES>,/cccl;>/cccl")
@@ -39,6 +48,14 @@ function(_devarray_wrap_sources target)
   endforeach()
   set_target_properties(${target} PROPERTIES SOURCES "${swapped}")
 endfunction()
+
+# For devarray::mpi. Only a project that links it needs MPI.
+macro(_devarray_find_mpi)
+  if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET MPI::MPI_CXX)
+    set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's deprecated C++ bindings")
+    find_package(MPI QUIET COMPONENTS CXX GLOBAL)
+  endif()
+endmacro()
 
 # CMake before 3.25.2 doesn't know that nvcc has C++20. This is never exported: the consumer's
 # CMake decides.

@@ -25,12 +25,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-# Builds a target for the chosen back end, with the project's warnings.
+# Builds a target for the chosen back end, with the project's warnings. Components may follow.
 function(devarray_configure target)
   if(DEVARRAY_SIMULATOR)
-    devarray_use_simulator(${target})
+    devarray_use_simulator(${target} COMPONENTS ${ARGN})
   else()
-    target_link_libraries(${target} PRIVATE devarray::devarray)
+    list(TRANSFORM ARGN PREPEND devarray:: OUTPUT_VARIABLE components)
+    target_link_libraries(${target} PRIVATE devarray::devarray ${components})
   endif()
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"

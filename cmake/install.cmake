@@ -6,7 +6,7 @@ write_basic_package_version_file(devarray-config-version.cmake
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME devarray)
 install(DIRECTORY include/devarray TYPE INCLUDE)
-install(TARGETS devarray devarray_headers devarray_linalg EXPORT devarray-targets)
+install(TARGETS devarray devarray_headers devarray_linalg devarray_mpi EXPORT devarray-targets)
 install(EXPORT devarray-targets NAMESPACE devarray:: DESTINATION ${package_directory})
 install(FILES cmake/devarray-config.cmake cmake/devarray-functions.cmake
               ${PROJECT_BINARY_DIR}/devarray-config-version.cmake

@@ -31,12 +31,10 @@ devarray_configure(graph_tool)
 target_link_libraries(graph_tool PUBLIC example_common)
 target_link_libraries(floyd_warshall PRIVATE graph_tool)
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI QUIET COMPONENTS CXX)
-if(MPI_FOUND)
+if(TARGET MPI::MPI_CXX)
   add_executable(heat_mpi heat/main_mpi.cu)
-  devarray_configure(heat_mpi)
-  target_link_libraries(heat_mpi PRIVATE example_common MPI::MPI_CXX)
+  devarray_configure(heat_mpi mpi)
+  target_link_libraries(heat_mpi PRIVATE example_common)
 endif()
 
 # One target, since Make builds several that are named one after another.

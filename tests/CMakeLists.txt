@@ -22,11 +22,12 @@ endfunction()
 add_suite(tests graph_input.cpp plain.cpp)
 # The slowest to compile come first.
 devarray_add_mergeable_sources(tests pairs.cu rows.cu fuse.cu)
+devarray_add_mergeable_sources(tests stencil.cu stencil_kernels.cu heat.cu)
 devarray_add_mergeable_sources(tests evaluate.cu gather.cu numbers.cu rearrange.cu subscripts.cu)
 devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launch.cu maths.cu mdspan.cu
                                      memory.cu npy.cu runtime.cu slicing.cu stream.cu transpose.cu
                                      ufunc.cu)
-devarray_add_mergeable_sources(tests algorithms.cu docs.cu floyd_warshall.cu heat.cu histogram.cu
+devarray_add_mergeable_sources(tests algorithms.cu docs.cu floyd_warshall.cu histogram.cu
                                      large.cu matmul.cu random.cu reduce.cu thrust.cu)
 target_link_libraries(tests PRIVATE graph_tool)
 catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
@@ -43,6 +44,21 @@ else()
   list(TRANSFORM properties REPLACE EAGER LAZY)
   add_suite(tests_linalg linalg.cu)
   target_link_libraries(tests_linalg PRIVATE devarray::linalg)
+endif()
+
+# Ranks may outnumber the cores, and share a GPU. The leaks are Open MPI's own.
+set(mpi_environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_MCA_mpi_yield_when_idle=1 ASAN_OPTIONS=detect_leaks=0 MPIEXEC=${MPIEXEC_EXECUTABLE})
+if(TARGET MPI::MPI_CXX)
+  add_executable(tests_mpi mpi.cu)
+  devarray_configure(tests_mpi mpi)
+  devarray_allow_quick_kernels(tests_mpi)
+  target_link_libraries(tests_mpi PRIVATE Catch2::Catch2)
+  foreach(ranks 1 2 3 5)
+    add_test(NAME mpi/${ranks} COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:tests_mpi> --order decl)
+    set_tests_properties(mpi/${ranks} PROPERTIES ENVIRONMENT "${mpi_environment}" TIMEOUT 600)
+  endforeach()
 endif()
 
 # A program that must exit with 0 and print nothing.
@@ -90,7 +106,7 @@ foreach(group Add Sqrt Graphs Heat HeatMpi Matmul CommandLine)
                                           ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${group})
   set_tests_properties(examples/${group} PROPERTIES SKIP_RETURN_CODE 77 DISABLED $<NOT:$<BOOL:${python}>>)
 endforeach()
-set_tests_properties(examples/HeatMpi PROPERTIES ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
+set_tests_properties(examples/HeatMpi PROPERTIES ENVIRONMENT "${mpi_environment}")
 add_test(NAME benchmarks/peers COMMAND ${python} ${PROJECT_SOURCE_DIR}/benchmarks/peers/compare.py --host)
 set_tests_properties(benchmarks/peers PROPERTIES
   SKIP_REGULAR_EXPRESSION "No module named 'numpy'" DISABLED $<NOT:$<BOOL:${python}>>)

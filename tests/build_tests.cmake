@@ -20,11 +20,15 @@ endfunction()
 
 # Each public header compiles alone.
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/devarray/*.cuh)
+list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 foreach(header IN LISTS headers)
   cmake_path(GET header STEM stem)
   file(CONFIGURE OUTPUT alone/${stem}.cu CONTENT "#include <devarray/${stem}.cuh>\n")
-  add_build_test(header/${stem} ${compile} alone/${stem}.cu)
+  add_build_test(header/${stem} ${compile} ${mpi_includes} alone/${stem}.cu)
 endforeach()
+if(NOT TARGET MPI::MPI_CXX)
+  set_tests_properties(header/mpi PROPERTIES DISABLED ON)
+endif()
 
 add_build_test(header/layers ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/include/devarray
   -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

@@ -38,11 +38,9 @@ template <class T>
 void check_kernels_agree(const da::shape<2>& plate, index_t steps) {
   const auto start = dice(1).values<T>(plate.size(), -1, 1);
   const auto expected = stepped(start, plate, heat_kernel::simple, {steps});
-  for (const heat_kernel kernel : {heat_kernel::tiles, heat_kernel::strips}) {
-    const auto found = stepped(start, plate, kernel, {steps});
-    CAPTURE(plate, steps, kernel);
-    CHECK(first_wrong(plate.size(), [&](index_t i) { return found[i] == expected[i]; }) == -1);
-  }
+  const auto found = stepped(start, plate, heat_kernel::tuned, {steps});
+  CAPTURE(plate, steps);
+  CHECK(first_wrong(plate.size(), [&](index_t i) { return found[i] == expected[i]; }) == -1);
 }
 
 void check_against_loop(const da::shape<2>& plate) {
@@ -87,7 +85,7 @@ TEST_CASE("a pass writes just the rows that it is given") {
   }
 }
 
-TEST_CASE("a run gives the same values in any batches, replayed or not") {
+TEST_CASE("a run gives the same values in any batches") {
   const da::shape<2> plate(9, 11);
   const auto start = dice(3).values<double>(plate.size(), -100, 100);
   CHECK(stepped(start, plate, heat_kernel::tuned, {256, 1, 259}) ==

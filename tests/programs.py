@@ -157,18 +157,10 @@ class HeatMpi(Case):
         if not (BIN / "heat_mpi").exists():
             print("skipped: CMake found no MPI", flush=True)
             os._exit(77)
-        settings = {
-            "OMPI_ALLOW_RUN_AS_ROOT": "1",
-            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-            "OMPI_MCA_rmaps_base_oversubscribe": "1",
-            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-            "ASAN_OPTIONS": "detect_leaks=0",  # Open MPI's own.
-        }
         start = [os.environ.get("MPIEXEC") or "mpiexec", "-n", str(ranks), str(BIN / "heat_mpi")]
         return subprocess.run(
             [*start, *arguments.split()],
             cwd=self.folder,
-            env={**os.environ, **settings},
             capture_output=True,
             text=True,
             timeout=120,
@@ -183,6 +175,7 @@ class HeatMpi(Case):
             ("--init u.npy --steps 29 --edges 1 2 3 4", [1, 2, 3, 5]),
             *([("--init wide.npy --steps 23", [3])] if on_gpu else []),
             ("--rows 7 --cols 4 --tol 1e-2 --dtype f32", [3]),
+            ("--rows 2 --cols 4 --steps 5", [3]),
         ]:
             expected = self.output_of(f"heat {arguments} --png one.png", u=start)
             picture = (self.folder / "one.png").read_bytes()

@@ -10,7 +10,8 @@ namespace model = stencil_model;
 
 /// One pass of `steps` by the schedule that `make(job)` gives, against the host.
 template <class F, class... Ts, int N, class Make>
-void check_pass(model::outside kind, const da::shape<N>& extents, int steps, bool is_flipped, Make make) {
+void check_pass(model::outside kind, const da::shape<N>& extents, int steps, bool is_flipped,
+                Make make) {
   CAPTURE(int(kind), extents, steps, is_flipped);
   std::tuple cells{model::random_cells<Ts>(extents.size(), sizeof(Ts))...};
   const auto upload = [&]<class T>(const std::vector<T>& values) {
@@ -22,11 +23,15 @@ void check_pass(model::outside kind, const da::shape<N>& extents, int steps, boo
   auto arrays = std::apply([&](const auto&... each) { return std::tuple(upload(each)...); }, cells);
 
   const auto stepped = rule_of(model::stencil_with<N>(F(), kind));
-  auto fields = std::apply([&](const auto&... each) {
-    return da::detail::stencil_fields<da::detail::rule<F>>({{}, extents}, {}, da::detail::access::of(each)...);
-  }, arrays);
+  auto fields = std::apply(
+      [&](const auto&... each) {
+        return da::detail::stencil_fields<da::detail::rule<F>>({{}, extents}, {},
+                                                               da::detail::access::of(each)...);
+      },
+      arrays);
   fields.prepare();
-  make(da::detail::job_for(stepped, extents, {})).run(stepped, fields.current(), fields.next(), steps, {});
+  make(da::detail::job_for(stepped, extents, {}))
+      .run(stepped, fields.current(), fields.next(), steps, {});
   fields.swap();
   fields.bring_home();
 
@@ -35,7 +40,8 @@ void check_pass(model::outside kind, const da::shape<N>& extents, int steps, boo
     const auto wrong = [&](const auto& found, const auto& expected) {
       return first_wrong(extents.size(), [&](index_t i) { return found[i] == expected[i]; });
     };
-    CHECK(std::vector{wrong(std::get<Is>(arrays).to_vector(), std::get<Is>(cells))...} == std::vector<index_t>(sizeof...(Ts), -1));
+    CHECK(std::vector{wrong(std::get<Is>(arrays).to_vector(), std::get<Is>(cells))...} ==
+          std::vector<index_t>(sizeof...(Ts), -1));
   }(std::index_sequence_for<Ts...>());
 }
 
@@ -44,7 +50,8 @@ using schedule_of = da::detail::stencil_schedule<da::detail::rule<F>>;
 
 template <class F, class... Ts, int N>
 void check_step(model::outside kind, const da::shape<N>& extents, bool is_flipped = false) {
-  check_pass<F, Ts...>(kind, extents, 1, is_flipped, [](const auto& job) { return schedule_of<F>(job); });
+  check_pass<F, Ts...>(kind, extents, 1, is_flipped,
+                       [](const auto& job) { return schedule_of<F>(job); });
 }
 
 template <class F, class... Ts, int N>
@@ -57,13 +64,25 @@ void check_tiles(model::outside kind, const da::shape<N>& extents, int steps, in
 }
 
 template <class Section, class F, class... Ts, int N>
-void check_stream(model::outside kind, const da::shape<N>& extents, int steps, bool is_flipped = false) {
+void check_stream(model::outside kind, const da::shape<N>& extents, int steps,
+                  bool is_flipped = false) {
   check_pass<F, Ts...>(kind, extents, steps, is_flipped, [&](auto job) {
     // On a card of one multiprocessor, the pieces are long enough to have plain rows in them.
     job.multiprocessors = 1;
     const auto stream = da::detail::stream_launch<da::detail::rule<F>>::template with<Section>(job);
     REQUIRE(stream.has_value());
-    return schedule_of<F>(job, stream.value());  // NOLINT(bugprone-unchecked-optional-access)
+    return schedule_of<F>(job, Section::depth,
+                          stream.value());  // NOLINT(bugprone-unchecked-optional-access)
+  });
+}
+
+template <class F, class... Ts>
+void check_sheets(model::outside kind, const da::shape<2>& extents, int steps, int depth) {
+  check_pass<F, Ts...>(kind, extents, steps, steps < depth, [&](const auto& job) {
+    const auto sheets = da::detail::sheet_launch<da::detail::rule<F>>::with(job, depth);
+    REQUIRE(sheets.has_value());
+    return schedule_of<F>(job, depth,
+                          sheets.value());  // NOLINT(bugprone-unchecked-optional-access)
   });
 }
 
@@ -102,22 +121,34 @@ TEST_CASE("the tile kernel matches the host, with one tile and with several") {
   check_tiles<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(9, 21), 3, 2);
 }
 
+TEST_CASE("the sheet kernel matches the host") {
+  const model::outside kind =
+      GENERATE(model::outside::wrap, model::outside::constant, model::outside::fixed);
+  check_sheets<plate_rule, std::uint32_t>(kind, da::shape(61, 93), 3, 3);
+  check_sheets<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(11, 6), 2, 3);
+}
+
 TEST_CASE("the streaming kernel matches the host in two dimensions") {
   const model::outside kind = GENERATE(from_range(model::every_boundary));
   using strip = section_of<plate_rule, 3, 2, 1, 1, 3>;
   check_stream<strip, plate_rule, std::uint32_t>(kind, da::shape(29, 181), 3);
   check_stream<strip, plate_rule, std::uint32_t>(kind, da::shape(9, 7), 2, true);
-  check_stream<section_of<wide_rule, 2, 4, 1, 1, 2>, wide_rule, std::uint8_t>(kind, da::shape(21, 250), 2);
-  check_stream<section_of<model::coupled, 2, 2, 1, 1, 2>, model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(17, 123), 2);
+  check_stream<section_of<wide_rule, 2, 4, 1, 1, 2>, wide_rule, std::uint8_t>(
+      kind, da::shape(21, 250), 2);
+  check_stream<section_of<model::coupled, 2, 2, 1, 1, 2>, model::coupled, double, std::uint16_t,
+               std::uint8_t>(kind, da::shape(17, 123), 2);
 }
 
 TEST_CASE("the streaming kernel matches the host in three dimensions") {
-  const model::outside kind = GENERATE(model::outside::wrap, model::outside::constant, model::outside::fixed, model::outside::reflect);
-  check_stream<section_of<block_rule, 2, 1, 4, 2, 2>, block_rule, std::uint32_t>(kind, da::shape(9, 11, 61), 2);
+  const model::outside kind = GENERATE(model::outside::wrap, model::outside::constant,
+                                       model::outside::fixed, model::outside::reflect);
+  check_stream<section_of<block_rule, 2, 1, 4, 2, 2>, block_rule, std::uint32_t>(
+      kind, da::shape(9, 11, 61), 2);
 }
 
 TEST_CASE("the sections that rules are given match the host") {
-  const auto check = []<class F, class... Ts>(da::detail::type_list<F, Ts...>, const auto& extents) {
+  const auto check = []<class F, class... Ts>(da::detail::type_list<F, Ts...>,
+                                              const auto& extents) {
     constexpr auto best = da::detail::best_section<da::detail::rule<F>>();
     using section = section_of<F, best.depth, best.width, best.rows, best.warps, best.slots>;
     for (const model::outside kind : model::every_boundary) {

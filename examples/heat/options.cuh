@@ -88,10 +88,10 @@ struct heat_options {
     if (tolerance > 0)
       return run_until_settled(solver, tolerance, has_step_limit ? steps : steps_to_rest(), report);
 
-    // In batches of about a tenth of a second, which every kernel's depth divides.
+    // In batches of about a tenth of a second, which the usual depths divide.
     const double cells = double(rows) * double(cols);
-    const auto batch = 80 * static_cast<da::index_t>(
-                                std::clamp(default_size(2'000'000'000, 1) / cells, 1.0, 4096.0));
+    const auto batch = 240 * static_cast<da::index_t>(
+                                 std::clamp(default_size(700'000'000, 1) / cells, 1.0, 4096.0));
     for (da::index_t done = 0; done < steps; done += batch) {
       solver.advance(std::min(batch, steps - done));
       if (!report) continue;

@@ -60,6 +60,7 @@ __global__ void paint(da::view<const T, 2> part, da::index_t first_row, heat_pro
 template <class T>
 std::pair<double, double> value_range(const da::device_array<T, 2>& part,
                                       const heat_problem<T>& p) {
+  if (part.empty()) return std::minmax<double>({p.top, p.bottom, p.left, p.right});
   return std::minmax<double>({da::min(part.ravel()).item(), da::max(part.ravel()).item(), p.top,
                               p.bottom, p.left, p.right});
 }

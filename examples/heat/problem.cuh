@@ -1,7 +1,7 @@
 // The heat equation by explicit steps: u += alpha * (the four neighbours - 4u).
 #pragma once
 
-#include <devarray/devarray.cuh>
+#include <devarray/stencil.cuh>
 
 namespace examples {
 
@@ -22,6 +22,21 @@ struct heat_problem {
 template <std::floating_point T>
 __device__ T heat_update(T centre, T above_and_left, T below_and_right, T alpha) {
   return std::fma(alpha, std::fma(T{-4}, centre, above_and_left + below_and_right), centre);
+}
+
+template <std::floating_point T>
+struct heat_rule {
+  __device__ T operator()(da::window<T, 2> u) const {
+    return heat_update(u(0, 0), u(-1, 0) + u(0, -1), u(1, 0) + u(0, 1), alpha);
+  }
+
+  T alpha;
+};
+
+template <std::floating_point T>
+da::stencil<heat_rule<T>> heat_stencil(const heat_problem<T>& problem) {
+  return {{problem.alpha},
+          da::boundary::constant({{problem.top, problem.bottom}, {problem.left, problem.right}})};
 }
 
 }  // namespace examples

@@ -6,6 +6,12 @@
 #include <devarray/npy/elements.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
+namespace detail {
+
+template <class X>
+concept has_shape = requires(const X& x) { detail::to_shape(x.shape()); };
+
+}  // namespace detail
 
 /// Reads the header alone, and checks that the file is as long as it says.
 [[nodiscard]] inline npy_header npy_info(
@@ -81,8 +87,7 @@ void save_npy(const std::filesystem::path& path, X&& x, const std::vector<index_
 
 /// Saves a device array, an expression or a `host_array`, and waits. It writes through a temporary
 /// file, so a failure leaves the old one.
-template <class X>
-  requires requires(const X& x) { detail::to_shape(x.shape()); }
+template <detail::has_shape X>
 void save_npy(const std::filesystem::path& path, X&& x,
               const detail::call_site& where = detail::call_site::current()) {
   const auto extents = x.shape();

@@ -22,14 +22,16 @@ inline constexpr detail::fixed_boundary fixed;
 /// coefficients. It may be called more than once for a cell, so it must have no side effects.
 template <class F>
 class stencil {
-  static_assert(detail::has_signature<F>, "a stencil's rule must spell out its parameters, as in da::window<float, 2> u");
+  static_assert(detail::has_signature<F>,
+                "a stencil's rule must spell out its parameters, as in da::window<float, 2> u");
   using rule = detail::rule<F>;
   using site = detail::call_site;
 
  public:
   /// Throws if a constant doesn't fit a field's type, or has sides for another rank.
   template <std::convertible_to<detail::boundary_kind> Boundary>
-  stencil(F f, const Boundary& outside, const site& where = site::current()) : stepped_{{f}, outside} {
+  stencil(F f, const Boundary& outside, const site& where = site::current())
+      : stepped_{{f}, outside} {
     detail::require_device_callable<F>();
     detail::require_device_tuple<typename rule::result_type>();
     stepped_.set_sides(outside, where);
@@ -55,7 +57,8 @@ class stencil {
   /// Advances until no cell changes by `tolerance` or more in a step, and gives the steps taken.
   /// It waits now and then, to look. Throws as `iterate` does, and when it finds a NaN.
   template <class... Arrays>
-  index_t iterate_until(double tolerance, detail::located<index_t> most_steps, Arrays&&... arrays) const {
+  index_t iterate_until(double tolerance, detail::located<index_t> most_steps,
+                        Arrays&&... arrays) const {
     auto runs = stepper(most_steps, arrays...);
     return detail::iterate_until(runs, tolerance, most_steps.value, most_steps.where);
   }
@@ -68,9 +71,8 @@ class stencil {
   auto stepper(const detail::located<index_t>& steps, First& first, Rest&... rest) const {
     rule::template require_arguments<First, Rest...>();
     rule::template require_writable<First, Rest...>();
-    detail::require_steps(steps.value, steps.where);
     using type = typename detail::stepper_for<std::remove_const_t<First>, rule>::type;
-    return type(stepped_, steps.where, first, rest...);
+    return type(stepped_, steps.value, steps.where, first, rest...);
   }
 
   detail::bounded_rule<rule> stepped_;

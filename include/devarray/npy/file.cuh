@@ -81,35 +81,69 @@ inline std::string temporary_name() {
                 std::chrono::system_clock::now().time_since_epoch().count());
 }
 
-/// Calls `write(file&)` on a temporary file and renames that over `path`, so that a failure leaves
-/// the old file. It follows a link, and keeps the old file's permissions.
+/// A pipe or a device, which can't be replaced.
+inline bool is_special_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored);
+}
+
+/// A temporary file that `commit` renames over `path`, so that a failure leaves the old file. It
+/// follows a link, and keeps the old file's permissions.
+class replacement {
+ public:
+  replacement(const std::filesystem::path& path, const call_site& where)
+      : target_(resolved(path)),
+        temporary_(target_.parent_path() / temporary_name()),
+        out_(temporary_, "wbx", path.string(), where) {
+    std::error_code ignored;
+    const std::filesystem::file_status old = std::filesystem::status(target_, ignored);
+    if (!std::filesystem::exists(old)) return;
+    if (::access(target_.c_str(), W_OK) != 0) {
+      const int cause = errno;
+      discard();
+      errno = cause;
+      out_.fail_with_errno("can't write it");
+    }
+    std::filesystem::permissions(temporary_, old.permissions(), ignored);
+  }
+  replacement(const replacement&) = delete;
+  replacement& operator=(const replacement&) = delete;
+  ~replacement() { discard(); }
+
+  [[nodiscard]] file& out() { return out_; }
+  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
+
+  void commit() {
+    out_.flush();
+    if (std::rename(temporary_.c_str(), target_.c_str()) != 0)
+      out_.fail_with_errno("can't replace it");
+  }
+
+ private:
+  static std::filesystem::path resolved(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::exists(path, ignored) ? std::filesystem::canonical(path, ignored)
+                                                  : path;
+  }
+
+  void discard() noexcept { std::remove(temporary_.c_str()); }
+
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  file out_;
+};
+
+/// Calls `write(file&)`, on a replacement where there can be one.
 template <std::invocable<file&> Write>
 void replace_file(const std::filesystem::path& path, const Write& write, const call_site& where) {
-  namespace fs = std::filesystem;
-  std::error_code ignored;
-  const fs::file_status old = fs::status(path, ignored);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {  // A pipe or a device can't be replaced.
+  if (is_special_file(path)) {
     file direct(path, "wb", path.string(), where);
     write(direct);
     return direct.flush();
   }
-
-  const fs::path target = fs::exists(old) ? fs::canonical(path, ignored) : path;
-  const fs::path temporary = target.parent_path() / temporary_name();
-  file out(temporary, "wbx", path.string(), where);
-  try {
-    if (fs::exists(old)) {
-      if (::access(target.c_str(), W_OK) != 0) out.fail_with_errno("can't write it");
-      fs::permissions(temporary, old.permissions(), ignored);
-    }
-    write(out);
-    out.flush();
-    if (std::rename(temporary.c_str(), target.c_str()) != 0)
-      out.fail_with_errno("can't replace it");
-  } catch (...) {
-    fs::remove(temporary, ignored);
-    throw;
-  }
+  replacement next(path, where);
+  write(next.out());
+  next.commit();
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -28,7 +28,7 @@ struct stencil_job {
   boundary_kind boundary;
   rule_weight weight;
   int multiprocessors;
-  int shared_bytes;  ///< The most that a block can have.
+  int shared_bytes;        ///< The most that a block can have.
   bool has_halos = false;  ///< Memory holds a range of the rows, and not the whole grid.
 };
 
@@ -40,19 +40,31 @@ inline constexpr double cached_bytes_per_multiprocessor = 300e3;
 
 template <int N>
 double of_step(const stencil_job<N>& job) {
-  const double bytes = static_cast<double>(job.cells.size()) * job.weight.moved_bytes / job.multiprocessors;
-  return launch + bytes / bytes_per_multiprocessor * (bytes < cached_bytes_per_multiprocessor ? 0.6 : 1);
+  const double bytes =
+      static_cast<double>(job.cells.size()) * job.weight.moved_bytes / job.multiprocessors;
+  return launch +
+         bytes / bytes_per_multiprocessor * (bytes < cached_bytes_per_multiprocessor ? 0.6 : 1);
 }
 
 /// One block that loads `loaded` cells, and then steps `stepped` in all.
 inline double of_tile(const rule_weight& weight, double loaded, double stepped, int steps) {
   const double accesses = weight.words * (2 + weight.radius * (2 * weight.rank - 1.6));
-  return 500 + loaded * (0.2 + weight.moved_bytes / (2 * bytes_per_multiprocessor)) + stepped * (0.05 + 0.018 * accesses) + steps * 200;
+  const double per_cell = 0.018 * accesses + (weight.rank == 1   ? 0
+                                              : weight.rank == 2 ? 0.05
+                                                                 : 0.17);
+  return 500 + loaded * (0.11 * weight.rank + weight.moved_bytes / (2 * bytes_per_multiprocessor)) +
+         stepped * per_cell + steps * 200;
 }
 
-/// One plane of `cells`, in each block that a multiprocessor has.
-inline double of_plane(const rule_weight& weight, double cells, int depth) {
-  return cells * std::max(weight.moved_bytes / (0.9 * bytes_per_multiprocessor), depth * weight.words * (weight.rank == 3 ? 0.1 : 0.04) * weight.radius);
+inline double of_sheet(const rule_weight& weight, int steps) {
+  return 1000 + 60 * weight.moved_bytes + steps * (50 + 130 * weight.words * weight.radius);
+}
+
+/// A multiprocessor streams one plane of `cells`, and writes `owned` of them.
+inline double of_plane(const rule_weight& weight, double cells, double owned, int depth) {
+  const double per_word = weight.rank == 3 ? 0.1 : 0.035;
+  return std::max(owned * weight.moved_bytes / bytes_per_multiprocessor,
+                  cells * depth * weight.words * weight.radius * per_word);
 }
 
 }  // namespace stencil_cost

@@ -15,7 +15,8 @@ struct pending_step {
 
   /// Writes every cell of `out`, which overlaps nothing that is read.
   template <class... Outs>
-  void write(const std::array<operand, Rule::fields>& out, const std::vector<held_use>& tables, const call_site& where) const {
+  void write(const std::array<operand, Rule::fields>& out, const std::vector<held_use>& tables,
+             const call_site& where) const {
     const box<N> cells{{}, input.over.extents};
     if (cells.size() == 0) return;
     operation op(where);
@@ -28,8 +29,8 @@ struct pending_step {
     stencil_output<N, Outs...> output;
     to.locate_all(output);
     const step_plan<N> threads(cells, has_dense_rows && to.has_dense_rows());
-    launch_schedule(op, "stencil", work, stencil_step<Rule, decltype(output)>, {threads.blocks, stencil_tuning::step_block},
-                    input, output, threads);
+    launch_schedule(op, "stencil", work, stencil_step<Rule, decltype(output)>,
+                    {threads.blocks, stencil_tuning::step_block}, input, output, threads);
   }
 
   stencil_input<Rule> input;
@@ -44,17 +45,19 @@ struct step_fn {
   __device__ value_type operator()(Places... places) const {
     const indices<Rule::rank> at(places...);
     bundle<value_type> stepped;
-    step_near_edge<1>(step.input, at, at[0] + 1, &stepped);
+    step_near_edge<1>(step.input, at, at[run_axis(Rule::rank)] + 1, &stepped);
     return nth<0>(stepped);
   }
 
   /// For `run`. False if `work` is a view of the step, or is broadcast.
   template <class Out, int M, class Term>
-  bool try_whole(const operand& out, const shape<M>& extents, const Term& work, const call_site& where) const {
+  bool try_whole(const operand& out, const shape<M>& extents, const Term& work,
+                 const call_site& where) const {
     if constexpr (M == Rule::rank) {
       if (extents != step.input.over.extents) return false;
       for (int axis = 0; axis < M; ++axis) {
-        if (!same_elements(work.body.operands[axis], index_term(extents, axis).body.operands[0])) return false;
+        if (!same_elements(work.body.operands[axis], index_term(extents, axis).body.operands[0]))
+          return false;
       }
       const std::vector<held_use>& tables = work.body.side.tables;
       write_through<Out>(reads_from(out.span(extents), tables), extents, out, where,
@@ -72,13 +75,16 @@ class [[nodiscard]] step_tuple {
  public:
   using is_lazy_tuple = void;
 
-  step_tuple(const pending_step<Rule>& step, std::vector<held_use> tables) : step_(step), tables_(std::move(tables)) {}
+  step_tuple(const pending_step<Rule>& step, std::vector<held_use> tables)
+      : step_(step), tables_(std::move(tables)) {}
   step_tuple(step_tuple&&) noexcept = default;
 
   auto evaluate(const call_site& where) && {
     return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      std::tuple results{device_array<typename Rule::template value<Is>, Rule::rank>(step_.input.over.extents, where)...};
-      step_.template write<typename Rule::template value<Is>...>({access::of(std::get<Is>(results)).to_operand(where)...}, tables_, where);
+      std::tuple results{device_array<typename Rule::template value<Is>, Rule::rank>(
+          step_.input.over.extents, where)...};
+      step_.template write<typename Rule::template value<Is>...>(
+          {access::of(std::get<Is>(results)).to_operand(where)...}, tables_, where);
       return results;
     }(std::make_index_sequence<Rule::fields>());
   }
@@ -89,13 +95,16 @@ class [[nodiscard]] step_tuple {
 };
 
 template <class Rule, class... Ts>
-auto step_expression(const bounded_rule<Rule>& stepped, const device_array<const Ts, Rule::rank>&... arrays) {
+auto step_expression(const bounded_rule<Rule>& stepped,
+                     const device_array<const Ts, Rule::rank>&... arrays) {
   require_one_shape({}, arrays.shape()...);
   const shape<Rule::rank> extents = std::get<0>(std::tie(arrays...)).shape();
-  const typename bounded_rule<Rule>::sources from{{access::of(arrays).to_operand({})...}, {{}, extents}};
+  const typename bounded_rule<Rule>::sources from{{access::of(arrays).to_operand({})...},
+                                                  {{}, extents}};
   const pending_step<Rule> step{stepped.reading(extents, from), from.has_dense_rows()};
   std::vector<held_use> tables;
-  for (const operand& array : from.arrays) tables.push_back({array.owner, {array.span(extents), access_mode::read}});
+  for (const operand& array : from.arrays)
+    tables.push_back({array.owner, {array.span(extents), access_mode::read}});
 
   if constexpr (tuple_of_values<typename Rule::result_type>) {
     return step_tuple<Rule>(step, std::move(tables));

@@ -14,7 +14,9 @@ struct change_fn {
   DEVARRAY_HOST_DEVICE double operator()(const T& a, const T& b) const {
     if constexpr (std::integral<T>) {
       using wide = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
-      const auto bits = [](T value) { return static_cast<std::uint64_t>(static_cast<wide>(value)); };
+      const auto bits = [](T value) {
+        return static_cast<std::uint64_t>(static_cast<wide>(value));
+      };
       return static_cast<double>(a < b ? bits(b) - bits(a) : bits(a) - bits(b));
     } else if constexpr (complex_number<T>) {
       return ::hypot((*this)(a.real(), b.real()), (*this)(a.imag(), b.imag()));
@@ -32,7 +34,9 @@ void require_one_shape(const call_site& where, const shape<N>& first, const shap
   [[maybe_unused]] const auto compare = [&](const shape<N>& other) {
     ++n;
     if (other == first) return;
-    throw shape_error(concat("a stencil's arrays must have one shape, but the first has ", first, " and number ", n, " has ", other), where);
+    throw shape_error(concat("a stencil's arrays must have one shape, but the first has ", first,
+                             " and number ", n, " has ", other),
+                      where);
   };
   (compare(rest), ...);
 }
@@ -54,7 +58,9 @@ class stencil_fields {
       require_distinct_elements(own_.arrays[n].layout_in(extents), where);
       for (std::size_t other = n + 1; other < Rule::arrays; ++other) {
         if (!may_overlap(own_.arrays[n], extents, own_.arrays[other], extents)) continue;
-        throw error(concat("array ", n + 1, " is updated, so it must not overlap array ", other + 1, ": pass a copy"), where);
+        throw error(concat("array ", n + 1, " is updated, so it must not overlap array ", other + 1,
+                           ": pass a copy"),
+                    where);
       }
     }
     current_ = own_;
@@ -77,13 +83,12 @@ class stencil_fields {
     is_home_ = !is_home_;
   }
 
-  /// The current values are in the user's arrays.
-  [[nodiscard]] bool is_home() const { return is_home_; }
-
+  /// Leaves the current values in the user's arrays.
   void bring_home() {
     if (is_home_) return;
     for_each_field([&]<class T>(std::size_t n, std::type_identity<T>) {
-      map_disjoint<copied_t<T>>(own_.cells.extents(), own_.arrays[n], copy_of<copied_t<T>>(current_.arrays[n]), where_);
+      map_disjoint<copied_t<T>>(own_.cells.extents(), own_.arrays[n],
+                                copy_of<copied_t<T>>(current_.arrays[n]), where_);
     });
     swap();
   }
@@ -94,8 +99,9 @@ class stencil_fields {
     if (extents.size() == 0) return 0;
     std::vector<device_array<double, 0>> each;
     for_each_field([&]<class T>(std::size_t n, std::type_identity<T>) {
-      auto changes = combine(where_, change_fn(), single_term<T>(current_.arrays[n], extents, where_),
-                             single_term<T>(next_.arrays[n], extents, where_));
+      auto changes =
+          combine(where_, change_fn(), single_term<T>(current_.arrays[n], extents, where_),
+                  single_term<T>(next_.arrays[n], extents, where_));
       each.push_back(devarray::max(to_expression(std::move(changes)), all_axes(), where_));
     });
     double largest = 0;

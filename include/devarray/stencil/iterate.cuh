@@ -12,21 +12,31 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 /// Steps fields in place, on one GPU or several.
 template <class S>
 concept stepper = requires(S& runs, index_t steps, int in_pass) {
+  runs.begin();
   { runs.plan(steps) } -> std::same_as<int>;  // The most steps in a pass.
   runs.pass(in_pass);
   { runs.largest_change() } -> std::same_as<double>;
-  runs.fields.bring_home();
+  runs.end();
 };
+
+inline void require_steps(index_t steps, const call_site& where) {
+  if (steps < 0) throw error(concat("the number of steps is negative: ", steps), where);
+}
 
 template <class Rule>
 class local_stepper {
  public:
-  template <class... Ts>
-  local_stepper(const bounded_rule<Rule>& stepped, const call_site& where, const device_array<Ts, Rule::rank>&... arrays)
-      : fields({{}, std::get<0>(std::tie(arrays...)).shape()}, where, access::of(arrays)...),
+  template <class First, class... Rest>
+  local_stepper(const bounded_rule<Rule>& stepped, index_t steps, const call_site& where,
+                const First& first, const Rest&... rest)
+      : fields_({{}, first.shape()}, where, access::of(first), access::of(rest)...),
         stepped_(stepped),
-        job_(job_for(stepped, fields.current().cells.extents(), where)),
-        where_(where) {}
+        job_(job_for(stepped, first.shape(), where)),
+        where_(where) {
+    require_steps(steps, where);
+  }
+
+  void begin() { fields_.prepare(); }
 
   int plan(index_t steps) {
     schedule_ = stencil_schedule<Rule>::best(job_, steps, where_);
@@ -34,15 +44,15 @@ class local_stepper {
   }
 
   void pass(int steps) {
-    schedule_.run(stepped_, fields.current(), fields.next(), steps, where_);
-    fields.swap();
+    schedule_.run(stepped_, fields_.current(), fields_.next(), steps, where_);
+    fields_.swap();
   }
 
-  [[nodiscard]] double largest_change() const { return fields.largest_change(); }
-
-  stencil_fields<Rule> fields;
+  [[nodiscard]] double largest_change() const { return fields_.largest_change(); }
+  void end() { fields_.bring_home(); }
 
  private:
+  stencil_fields<Rule> fields_;
   const bounded_rule<Rule>& stepped_;
   stencil_job<Rule::rank> job_;
   stencil_schedule<Rule> schedule_{job_};
@@ -63,29 +73,26 @@ void take_passes(Stepper& runs, index_t steps, index_t passes, int depth) {
   }
 }
 
-inline void require_steps(index_t steps, const call_site& where) {
-  if (steps < 0) throw error(concat("the number of steps is negative: ", steps), where);
-}
-
 template <stepper Stepper>
 void iterate(Stepper& runs, index_t steps) {
   if (steps == 0) return;
-  runs.fields.prepare();
+  runs.begin();
   // An even number of passes ends in the user's arrays, with no copy.
   const int depth = runs.plan(std::max(steps - 1, index_t{1}));
   const index_t passes = ceil_div<index_t>(steps, depth);
   take_passes(runs, steps, std::min(passes + passes % 2, steps), depth);
-  runs.fields.bring_home();
+  runs.end();
 }
 
 /// Measures the change at the last step of each batch. A batch goes half way to where the change's
 /// rate of decay says that it will cross the tolerance, and adds at most an eighth to the steps.
 template <stepper Stepper>
 index_t iterate_until(Stepper& runs, double tolerance, index_t most_steps, const call_site& where) {
-  if (!(tolerance >= 0)) throw error(concat("the tolerance must be 0 or more, not ", tolerance), where);
+  if (!(tolerance >= 0))
+    throw error(concat("the tolerance must be 0 or more, not ", tolerance), where);
   refuse_in_capture("iterate_until", where);
   if (most_steps == 0) return 0;
-  runs.fields.prepare();
+  runs.begin();
   index_t steps = 0;
   double change = INFINITY;
   for (index_t batch = 1; steps < most_steps && change >= tolerance;) {
@@ -97,10 +104,12 @@ index_t iterate_until(Stepper& runs, double tolerance, index_t most_steps, const
     const double decay = std::log(before / change) / static_cast<double>(batch);
     const double to_go = decay > 0 ? std::log(change / tolerance) / decay : INFINITY;
     const index_t longest = std::min(4 + steps / 8, most_steps - steps);
-    batch = to_go >= 2 ? static_cast<index_t>(std::min(to_go / 2, static_cast<double>(longest))) : 1;
+    batch =
+        to_go >= 2 ? static_cast<index_t>(std::min(to_go / 2, static_cast<double>(longest))) : 1;
   }
-  runs.fields.bring_home();
-  if (std::isnan(change)) throw error(concat("a field has a NaN after ", steps, " steps"), where);
+  runs.end();
+  if (std::isnan(change))
+    throw error(concat("a field has a NaN after ", steps, steps == 1 ? " step" : " steps"), where);
   return steps;
 }
 

@@ -5,28 +5,12 @@
 // filled whole, and the compiler drops the shuffles, loads and registers that the rule doesn't use.
 #pragma once
 
-#include <devarray/kernel/words.cuh>
+#include <devarray/stencil/lanes.cuh>
 #include <devarray/stencil/row_queue.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
 namespace devarray::inline DEVARRAY_ABI::detail {
-
-/// The `value` of the lane before (-1) or after (1). The lane at the end gets its own.
-template <int Direction, class T>
-__device__ T from_next_lane(const T& value) {
-  const auto shuffle = [](auto word) {
-    return Direction < 0 ? __shfl_up_sync(~0U, word, 1) : __shfl_down_sync(~0U, word, 1);
-  };
-  if constexpr (std::is_arithmetic_v<T>) {
-    return static_cast<T>(shuffle(+value));
-  } else {
-    unsigned words[words_in<T>];
-    store_words(value, [&](int k, unsigned word) { words[k] = shuffle(word); });
-    return load_words<T>([&](int k) { return words[k]; });
-  }
-}
-
 
 template <class Section>
 class time_levels {
@@ -55,8 +39,11 @@ class time_levels {
   using memory = rims[Section::depth];
 
   /// Every level starts full of `first`, so that the rule never sees values from nowhere.
-  __device__ time_levels(memory& shared, const stencil_input<rule>& in, const int (&corner)[N], const planes& first)
-      : shared_(shared), in_(in), left_(corner[N - 1] + Section::lane() * Section::width),
+  __device__ time_levels(memory& shared, const stencil_input<rule>& in, const int (&corner)[N],
+                         const planes& first)
+      : shared_(shared),
+        in_(in),
+        left_(corner[N - 1] + Section::lane() * Section::width),
         top_(N == 3 ? corner[1] + Section::warp() * Section::rows : 0) {
     unrolled<Section::depth>([&](int k) { fill(levels_[k], first); });
     DEVARRAY_ROLLED
@@ -73,7 +60,8 @@ class time_levels {
   __device__ void advance(planes& plane, int i, int steps) {
     const unsigned moving_levels = NearEdge ? levels_that_move(i, steps) : 0;
     unrolled<Section::depth>([&](int k) {
-      step<NearEdge>(levels_[k], shared_[k], plane, i - (k + 1) * radius, (moving_levels >> k & 1) != 0 ? moving_ : 0);
+      step<NearEdge>(levels_[k], shared_[k], plane, i - (k + 1) * radius,
+                     (moving_levels >> k & 1) != 0 ? moving_ : 0);
     });
   }
 
@@ -86,7 +74,10 @@ class time_levels {
 
   __device__ static void fill(level& kept, const planes& with) {
     for_each_constant<rule::arrays>([&](auto n) {
-      unrolled<2 * radius * rows>([&](int k) { copy(nth<n.value>(kept)[k / rows][k % rows], nth<n.value>(with)[clamped(k % rows - halo, 0, Section::rows - 1)]); });
+      unrolled<2 * radius * rows>([&](int k) {
+        copy(nth<n.value>(kept)[k / rows][k % rows],
+             nth<n.value>(with)[clamped(k % rows - halo, 0, Section::rows - 1)]);
+      });
     });
   }
 
@@ -100,13 +91,15 @@ class time_levels {
     typename rule::template each<patch> around;
     if constexpr (N == 3) publish_rims(shared, plane);
     for_each_constant<rule::arrays>([&](auto n) {
-      feed<typename rule::template element<n.value>>(nth<n.value>(kept), nth<n.value>(shared), nth<n.value>(plane), nth<n.value>(around));
+      feed<typename rule::template element<n.value>>(nth<n.value>(kept), nth<n.value>(shared),
+                                                     nth<n.value>(plane), nth<n.value>(around));
     });
     unrolled<Section::rows * Section::width>([&](int k) {
       const int r = k / Section::width;
       const int j = k % Section::width;
       const int centre = (radius * rows + halo + r) * columns + radius + j;
-      for_each_constant<rule::arrays>([&](auto n) { nth<n.value>(plane)[r].cells[j] = nth<n.value>(around)[centre]; });
+      for_each_constant<rule::arrays>(
+          [&](auto n) { nth<n.value>(plane)[r].cells[j] = nth<n.value>(around)[centre]; });
       const bool moves = !NearEdge || (moving >> k & 1) != 0;
       if (is_skipped(moves)) return;
       const auto result = in_.apply([&](auto n) {
@@ -114,7 +107,8 @@ class time_levels {
             nth<n.value>(around) + centre, strides(), position<NearEdge>(i, top_ + r, left_ + j)};
       });
       for_each_constant<rule::fields>([&](auto n) {
-        keep_if(moves, nth<n.value>(plane)[r].cells[j], convert<typename rule::template element<n.value>>(value_at<n.value>(result)));
+        keep_if(moves, nth<n.value>(plane)[r].cells[j],
+                convert<typename rule::template element<n.value>>(value_at<n.value>(result)));
       });
     });
   }
@@ -140,7 +134,8 @@ class time_levels {
   __device__ static void publish_rims(rims& shared, const planes& plane) {
     for_each_constant<rule::arrays>([&](auto n) {
       unrolled<2 * halo>([&](int r) {
-        nth<n.value>(shared)[Section::warp()][r][Section::lane()] = nth<n.value>(plane)[r < halo ? r : Section::rows - 2 * halo + r];
+        nth<n.value>(shared)[Section::warp()][r][Section::lane()] =
+            nth<n.value>(plane)[r < halo ? r : Section::rows - 2 * halo + r];
       });
     });
     __syncthreads();
@@ -148,7 +143,8 @@ class time_levels {
 
   /// Gives a level one array's new plane, and fills in all that its windows can see.
   template <class T>
-  __device__ static void feed(history<T>& kept, const rims_of<T>& shared, const run<T> (&plane)[Section::rows], patch<T>& around) {
+  __device__ static void feed(history<T>& kept, const rims_of<T>& shared,
+                              const run<T> (&plane)[Section::rows], patch<T>& around) {
     for_each_constant<rows>([&](auto row) {
       constexpr auto r = static_cast<int>(row.value);
       // The block's own rim is halo, and may read anything.
@@ -157,25 +153,16 @@ class time_levels {
       if constexpr (own < 0) {
         newest = shared[::max(Section::warp() - 1, 0)][2 * halo + own][Section::lane()];
       } else if constexpr (own >= Section::rows) {
-        newest = shared[::min(Section::warp() + 1, Section::warps - 1)][own - Section::rows][Section::lane()];
+        newest = shared[::min(Section::warp() + 1, Section::warps - 1)][own - Section::rows]
+                       [Section::lane()];
       } else {
         copy(newest, plane[own]);
       }
       unrolled<2 * radius>([&](int age) {
-        widen(kept[age][r], around + (age * rows + r) * columns);
+        widen<radius>(kept[age][r].cells, around + (age * rows + r) * columns);
         copy(kept[age][r], age + 1 < 2 * radius ? kept[(age + 1) % (2 * radius)][r] : newest);
       });
-      widen(newest, around + (2 * radius * rows + r) * columns);
-    });
-  }
-
-  /// Writes a lane's run, and the cells on either side of it.
-  template <class T>
-  __device__ static void widen(const run<T>& own, T* row) {
-    unrolled<Section::width>([&](int j) { row[radius + j] = own.cells[j]; });
-    unrolled<radius>([&](int j) {
-      row[j] = from_next_lane<-1>(own.cells[Section::width - radius + j]);
-      row[radius + Section::width + j] = from_next_lane<1>(own.cells[j]);
+      widen<radius>(newest.cells, around + (2 * radius * rows + r) * columns);
     });
   }
 

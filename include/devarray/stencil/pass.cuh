@@ -3,6 +3,7 @@
 
 #include <devarray/engine/launch.cuh>
 #include <devarray/stencil/rule.cuh>
+#include <devarray/stencil/tuning.cuh>
 
 #include <array>
 
@@ -18,7 +19,8 @@ struct slab {
     const operand& array = arrays[n];
     found.strides = array.layout_in(cells.extents()).strides;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    found.origin = reinterpret_cast<decltype(found.origin)>(array.origin - cells.begin[0] * found.strides[0] * array.unit);
+    found.origin = reinterpret_cast<decltype(found.origin)>(
+        array.origin - cells.begin[0] * found.strides[0] * array.unit);
   }
 
   /// Points each member of a bundle of `field`s at its array.
@@ -67,7 +69,8 @@ struct bounded_rule {
   template <class Boundary>
   void set_sides([[maybe_unused]] const Boundary& given, [[maybe_unused]] const call_site& where) {
     if constexpr (requires { given.values; }) {
-      const auto set = [&]<bool IsField, class T>(std::bool_constant<IsField>, side_values<T, rank>& to) {
+      const auto set = [&]<bool IsField, class T>(std::bool_constant<IsField>,
+                                                  side_values<T, rank>& to) {
         for (int side = 0; side < 2 * rank; ++side) {
           const auto& value = given.values.of(side / 2, side % 2 != 0, rank, where);
           T& held = (side % 2 == 0 ? to.before : to.after)[side / 2];
@@ -89,6 +92,13 @@ struct bounded_rule {
   boundary_kind boundary;
   decltype(stencil_input<Rule>::sides) sides{};
 };
+
+/// Whether a rule has outgrown a kernel's registers. Asking loads the kernel, so it is left until
+/// that one would be chosen.
+inline bool spills(const void* kernel, const call_site& where) {
+  return facts_of(kernel, current_device_id(where), where).attributes.local_bytes >
+         stencil_tuning::most_spilled_bytes;
+}
 
 /// What the kernels of one pass over memory share.
 template <class Rule, class Output = field_output<Rule>>

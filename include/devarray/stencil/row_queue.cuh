@@ -3,6 +3,7 @@
 
 #include <devarray/kernel/pack.cuh>
 #include <devarray/stencil/rule.cuh>
+#include <devarray/stencil/tuning.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -22,9 +23,16 @@ struct section {
   static constexpr int columns = warp_size * Width;
   static constexpr int reach = Depth * Rule::radius;
   static constexpr int halo_rows = rank == 3 ? Rule::radius : 0;
+  static constexpr int occupancy = rank == 3
+                                       ? 1
+                                       : stencil_tuning::strip_occupancy(stencil_tuning::kept_words(
+                                             Depth, Rule::radius, Width, 0,
+                                             Rule::words(Rule::arrays), Rule::words(Rule::fields)));
 
   /// Along an axis other than the first, with the halo and without.
-  DEVARRAY_HOST_DEVICE static constexpr int extent(int axis) { return axis == rank - 1 ? columns : Rows * Warps; }
+  DEVARRAY_HOST_DEVICE static constexpr int extent(int axis) {
+    return axis == rank - 1 ? columns : Rows * Warps;
+  }
   DEVARRAY_HOST_DEVICE static constexpr int owned(int axis) { return extent(axis) - 2 * reach; }
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x % warp_size); }
@@ -60,8 +68,12 @@ class row_queue {
   /// `corner` is the block's first cell, halo included, and it writes those up to `end`.
   __device__ row_queue(memory& shared, const stencil_input<rule>& in, const field_output<rule>& out,
                        const int (&corner)[N], const int (&end)[N], bool has_dense_rows)
-      : shared_(shared), in_(in), out_(out), left_(corner[N - 1] + Section::lane()),
-        top_(N == 3 ? corner[1] + Section::warp() * Section::rows : 0), has_dense_rows_(has_dense_rows) {
+      : shared_(shared),
+        in_(in),
+        out_(out),
+        left_(corner[N - 1] + Section::lane()),
+        top_(N == 3 ? corner[1] + Section::warp() * Section::rows : 0),
+        has_dense_rows_(has_dense_rows) {
     DEVARRAY_ROLLED
     for (int k = 0; k < turns; ++k) {
       const indices<N> cell = turn(0, k);
@@ -75,8 +87,10 @@ class row_queue {
       stored_ |= unsigned{is_owned} << k;
       inside_ |= unsigned{is_inside} << k;
     }
-    for_each_constant<rule::arrays>([&](auto n) { nth<n.value>(sources_) = nth<n.value>(in.from).find(turn(0, 0)); });
-    for_each_constant<rule::fields>([&](auto n) { nth<n.value>(targets_) = nth<n.value>(out).find(turn(0, 0)); });
+    for_each_constant<rule::arrays>(
+        [&](auto n) { nth<n.value>(sources_) = nth<n.value>(in.from).find(turn(0, 0)); });
+    for_each_constant<rule::fields>(
+        [&](auto n) { nth<n.value>(targets_) = nth<n.value>(out).find(turn(0, 0)); });
 
     DEVARRAY_ROLLED
     for (int k = 0; k < Section::slots; ++k) {
@@ -112,7 +126,8 @@ class row_queue {
     __syncwarp();
     for_each_constant<rule::arrays>([&](auto n) {
       DEVARRAY_UNROLL
-      for (int r = 0; r < Section::rows; ++r) nth<n.value>(oldest)[r] = nth<n.value>(shared_)[slot_][r][Section::lane()];
+      for (int r = 0; r < Section::rows; ++r)
+        nth<n.value>(oldest)[r] = nth<n.value>(shared_)[slot_][r][Section::lane()];
     });
   }
 
@@ -121,22 +136,22 @@ class row_queue {
   __device__ void put(int i, bool is_wanted, const typename Section::planes& stepped) {
     for_each_constant<rule::fields>([&](auto n) {
       DEVARRAY_UNROLL
-      for (int r = 0; r < Section::rows; ++r) nth<n.value>(shared_)[slot_][r][Section::lane()] = nth<n.value>(stepped)[r];
+      for (int r = 0; r < Section::rows; ++r)
+        nth<n.value>(shared_)[slot_][r][Section::lane()] = nth<n.value>(stepped)[r];
     });
     __syncwarp();
     const unsigned stored = is_wanted ? stored_ : 0;
     for_each_constant<rule::fields>([&](auto n) {
-      const auto& strides = nth<n.value>(out_).strides;
-      auto* const first = nth<n.value>(targets_) + i * strides[0];
-      const auto store = [&](int k, index_t column_stride) {
+      const auto& to = nth<n.value>(out_);
+      const auto store = [&](int k, auto* cell) {
         const auto value = *in_slot<n.value>(k);
-        if ((stored >> k & 1) != 0) first[offset(strides, k, column_stride)] = value;
+        if ((stored >> k & 1) != 0) *cell = value;
       };
       if (NearEdge && !has_dense_rows_) {
         DEVARRAY_ROLLED
-        for (int k = 0; k < turns; ++k) store(k, strides[N - 1]);
+        for (int k = 0; k < turns; ++k) store(k, to.find(turn(i, k)));
       } else {
-        unrolled<turns>([&](int k) { store(k, 1); });
+        for_each_turn(nth<n.value>(targets_), to.strides, i, store);
       }
     });
   }
@@ -152,11 +167,10 @@ class row_queue {
   /// The turns that have a bit in `wanted`.
   __device__ void load(int i, unsigned wanted) const {
     for_each_constant<rule::arrays>([&](auto n) {
-      const auto& strides = nth<n.value>(in_.from).strides;
-      const auto* const first = nth<n.value>(sources_) + i * strides[0];
-      unrolled<turns>([&](int k) {
-        if ((wanted >> k & 1) != 0) copy_async(in_slot<n.value>(k), first + offset(strides, k, 1));
-      });
+      for_each_turn(nth<n.value>(sources_), nth<n.value>(in_.from).strides, i,
+                    [&](int k, const auto* cell) {
+                      if ((wanted >> k & 1) != 0) copy_async(in_slot<n.value>(k), cell);
+                    });
     });
   }
 
@@ -183,7 +197,8 @@ class row_queue {
       const indices<N> cell = turn(i, k);
       int at[N];
       unrolled<N>([&](int axis) { at[axis] = static_cast<int>(cell[axis]); });
-      for_each_constant<rule::arrays>([&](auto n) { in_.template fetch<n.value>(in_slot<n.value>(k), at); });
+      for_each_constant<rule::arrays>(
+          [&](auto n) { in_.template fetch<n.value>(in_slot<n.value>(k), at); });
     }
   }
 
@@ -197,14 +212,20 @@ class row_queue {
     }
   }
 
-  /// Of that cell from the first turn's. It is the same in every lane.
-  [[nodiscard]] __device__ static index_t offset(const indices<N>& strides, int k, index_t column_stride) {
-    return k / Section::width * strides[N - 2] + warp_size * (k % Section::width) * column_stride;
+  /// Calls `visit(k, address)` for each turn through plane `i` of an array with dense rows.
+  template <class T, class Visit>
+  __device__ static void for_each_turn(T* row, const indices<N>& strides, int i,
+                                       const Visit& visit) {
+    unrolled<Section::rows>([&](int r) {
+      row += r == 0 ? i * strides[0] : strides[N - 2];
+      unrolled<Section::width>([&](int j) { visit(r * Section::width + j, row + warp_size * j); });
+    });
   }
 
   template <std::size_t K>
   [[nodiscard]] __device__ auto* in_slot(int k) const {
-    return reinterpret_cast<typename rule::template element<K>*>(nth<K>(shared_)[slot_]) + (warp_size * k + Section::lane());
+    return reinterpret_cast<typename rule::template element<K>*>(nth<K>(shared_)[slot_]) +
+           (warp_size * k + Section::lane());
   }
 
   memory& shared_;

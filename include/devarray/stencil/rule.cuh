@@ -1,12 +1,12 @@
 // A user's function of windows, and the arguments that every stencil kernel takes with it.
 #pragma once
 
-#include <devarray/stencil/unroll.cuh>
-#include <devarray/stencil/window.cuh>
-#include <devarray/kernel/async_copy.cuh>
 #include <devarray/core/bundle.cuh>
 #include <devarray/engine/operand.cuh>
 #include <devarray/launch/callable.cuh>
+#include <devarray/stencil/access.cuh>
+#include <devarray/stencil/unroll.cuh>
+#include <devarray/stencil/window.cuh>
 
 #include <tuple>
 
@@ -43,10 +43,12 @@ DEVARRAY_HOST_DEVICE auto value_at(const Result& result) {
 
 template <class Result>
 constexpr void require_device_tuple() {
-#if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__)
-  static_assert(!requires(Result result) { std::get<0>(result); },
-                "a std::tuple in a kernel needs nvcc's --expt-relaxed-constexpr: add that, or return a cuda::std::tuple");
-#endif
+#  if defined(__NVCC__) && !defined(__CUDACC_RELAXED_CONSTEXPR__)
+  static_assert(
+      !requires(Result result) { std::get<0>(result); },
+      "a std::tuple in a kernel needs nvcc's --expt-relaxed-constexpr: add that, or return a "
+      "cuda::std::tuple");
+#  endif
 }
 
 /// For a cell that may not move. A GPU applies the rule all the same and then selects, which costs
@@ -74,8 +76,9 @@ struct rule<F, type_list<Windows...>> {
   using result_type = std::invoke_result_t<const F&, Windows...>;
   static constexpr std::size_t arrays = sizeof...(Windows);
   static constexpr std::size_t fields = count_values<result_type>();
-  static_assert(!std::is_void_v<result_type> && fields >= 1 && fields <= arrays,
-                "a stencil's rule returns one value, or a tuple with one for each of its first few arrays");
+  static_assert(
+      !std::is_void_v<result_type> && fields >= 1 && fields <= arrays,
+      "a stencil's rule returns one value, or a tuple with one for each of its first few arrays");
 
   template <std::size_t Index>
   using element = std::tuple_element_t<Index, std::tuple<typename Windows::value_type...>>;
@@ -94,18 +97,22 @@ struct rule<F, type_list<Windows...>> {
     ((sum += n++ < count ? measure(int{sizeof(typename Windows::value_type)}) : 0), ...);
     return sum;
   }
-  static constexpr int bytes(std::size_t count) { return total(count, [](int size) { return size; }); }
+  static constexpr int bytes(std::size_t count) {
+    return total(count, [](int size) { return size; });
+  }
   static constexpr int words(std::size_t count) {
     return total(count, [](int size) { return ceil_div(size, 4); });
   }
 
   template <class... Arrays>
   static constexpr void require_arguments() {
-    static_assert(sizeof...(Arrays) == arrays, "the number of arrays differs from the rule's number of windows");
+    static_assert(sizeof...(Arrays) == arrays,
+                  "the number of arrays differs from the rule's number of windows");
     if constexpr (sizeof...(Arrays) == arrays) {
       static_assert(((Arrays::rank() == rank) && ...), "each array must have its window's rank");
-      static_assert((std::same_as<typename Arrays::value_type, typename Windows::value_type> && ...),
-                    "each array must have its window's element type: convert with da::astype<T>");
+      static_assert(
+          (std::same_as<typename Arrays::value_type, typename Windows::value_type> && ...),
+          "each array must have its window's element type: convert with da::astype<T>");
     }
   }
 
@@ -113,8 +120,10 @@ struct rule<F, type_list<Windows...>> {
   static constexpr void require_writable() {
     static_assert((requires { typename Arrays::element_type; } && ...),
                   "iterate takes arrays, not expressions: write da::eval(e)");
-    constexpr bool is_const[] = {(std::is_const_v<Arrays> || std::is_const_v<typename Arrays::element_type>)...};
-    static_assert(std::count(is_const, is_const + fields, true) == 0, "a field that the rule updates is read-only");
+    constexpr bool is_const[] = {
+        (std::is_const_v<Arrays> || std::is_const_v<typename Arrays::element_type>)...};
+    static_assert(std::count(is_const, is_const + fields, true) == 0,
+                  "a field that the rule updates is read-only");
   }
 
   /// `look(n)` gives the `n`th array's `neighbourhood`.
@@ -137,21 +146,44 @@ struct stencil_input {
   template <class T>
   using sides_of = side_values<T, rank>;
 
-  /// Starts to copy the `N`th array's value at `at`, which may be in a halo, to shared memory.
+  /// The `N`th array's value at `at`, which may be in a halo.
+  template <std::size_t N, std::signed_integral Index>
+  [[nodiscard]] __device__ auto read(const Index (&at)[rank]) const {
+    auto value = *find<N>(at);
+    is_constant<N>(at, value);
+    return value;
+  }
+
+  /// Starts to copy the same to shared memory.
   template <std::size_t N, std::signed_integral Index>
   __device__ void fetch(typename Rule::template element<N>* to, const Index (&at)[rank]) const {
-    indices<rank> place;
-    bool is_constant = false;
     typename Rule::template element<N> constant{};
+    if (is_constant<N>(at, constant)) {
+      *to = constant;
+    } else {
+      copy_async(to, find<N>(at));
+    }
+  }
+
+  template <std::size_t N, std::signed_integral Index>
+  [[nodiscard]] __device__ const auto* find(const Index (&at)[rank]) const {
+    indices<rank> place;
+    unrolled<rank>([&](int axis) { place[axis] = over.place(axis, at[axis]); });
+    return nth<N>(from).find(place);
+  }
+
+  /// If `at` is outside a constant boundary, it also sets `value`.
+  template <std::size_t N, std::signed_integral Index, class T>
+  __device__ bool is_constant(const Index (&at)[rank], T& value) const {
+    bool found = false;
     unrolled<rank>([&](int axis) {
-      place[axis] = over.place(axis, at[axis]);
-      if (!over.boundary.is_constant || (at[axis] >= 0 && at[axis] < static_cast<Index>(over.extents[axis]))) return;
-      is_constant = true;
-      constant = at[axis] < 0 ? nth<N>(sides).before[axis] : nth<N>(sides).after[axis];
+      const bool is_outside = over.boundary.is_constant &&
+                              (at[axis] < 0 || at[axis] >= static_cast<Index>(over.extents[axis]));
+      keep_if(is_outside, value,
+              at[axis] < 0 ? T(nth<N>(sides).before[axis]) : T(nth<N>(sides).after[axis]));
+      found |= is_outside;
     });
-    const auto* const found = nth<N>(from).find(place);
-    if (is_constant) *to = constant;
-    if (!is_constant) copy_async(to, found);
+    return found;
   }
 
   Rule apply;

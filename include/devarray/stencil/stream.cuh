@@ -25,7 +25,7 @@ struct stream_plan {
 
   box<N> cells;
   int steps;
-  int length;  ///< Of a block's piece of the first axis.
+  int length;            ///< Of a block's piece of the first axis.
   unsigned sections[N];  ///< Along each axis. Along the first they are pieces.
   bool has_dense_rows;
 };
@@ -55,7 +55,7 @@ __device__ void find_piece(const stream_plan<N>& work, int (&begin)[N], int (&en
 }
 
 template <class Section, class Rule = typename Section::rule>
-__global__ void __launch_bounds__(Section::warps* warp_size, Section::rank == 2 ? stencil_tuning::strip_occupancy : 1)
+__global__ void __launch_bounds__(Section::warps* warp_size, Section::occupancy)
     stencil_stream(stencil_input<Rule> in, field_output<Rule> out, stream_plan<Rule::rank> work) {
   constexpr int N = Rule::rank;
   constexpr int reach = Section::reach;
@@ -71,12 +71,15 @@ __global__ void __launch_bounds__(Section::warps* warp_size, Section::rank == 2 
   DEVARRAY_UNROLL
   for (int axis = 0; axis < N; ++axis) {
     corner[axis] = begin[axis] - reach;
-    if (axis > 0) is_inside &= corner[axis] >= 0 && corner[axis] + Section::extent(axis) <= in.over.extents[axis];
+    if (axis > 0)
+      is_inside &=
+          corner[axis] >= 0 && corner[axis] + Section::extent(axis) <= in.over.extents[axis];
   }
   const int stop = end[0] + reach;
 
   auto& shared = *reinterpret_cast<stream_memory<Section>*>(dynamic_shared<std::byte>().data());
-  row_queue<Section> queue(shared.queues[Section::warp()], in, out, corner, end, work.has_dense_rows);
+  row_queue<Section> queue(shared.queues[Section::warp()], in, out, corner, end,
+                           work.has_dense_rows);
   typename Section::planes plane;
   queue.take(plane);
   time_levels<Section> levels(shared.rims, in, corner, plane);

@@ -18,8 +18,7 @@ struct section_shape {
   int slots = 0;
 };
 
-/// The shape that should run fastest, of those whose time levels fit in registers. It takes a
-/// coefficient to be read at the centre alone, and the rule itself to need few.
+/// The shape that should run fastest, of those whose time levels fit in registers.
 template <class Rule>
 constexpr section_shape best_section() {
   constexpr int radius = Rule::radius;
@@ -32,10 +31,14 @@ constexpr section_shape best_section() {
     const int halo = Rule::rank == 3 ? 2 * radius : 0;
     const int row_bytes = warps * warp_size * width * Rule::bytes(Rule::arrays);
     for (int depth = 2; depth <= stencil_tuning::most_depth; ++depth) {
-      const int kept = depth * radius * width * (rows * (words + field_words) + halo * field_words);
-      const int slots = std::min((shared_bytes - depth * halo * row_bytes) / (rows * row_bytes),
-                                 Rule::rank == 3 ? stencil_tuning::plane_slots : stencil_tuning::strip_slots);
-      const auto owned = [&](int extent) { return std::max(1 - 2.0 * depth * radius / extent, 0.0); };
+      const int kept =
+          stencil_tuning::kept_words(depth, radius, width * rows, width * halo, words, field_words);
+      const int slots =
+          std::min((shared_bytes - depth * halo * row_bytes) / (rows * row_bytes),
+                   Rule::rank == 3 ? stencil_tuning::plane_slots : stencil_tuning::strip_slots);
+      const auto owned = [&](int extent) {
+        return std::max(1 - 2.0 * depth * radius / extent, 0.0);
+      };
       const double useful = owned(warp_size * width) * (Rule::rank == 3 ? owned(rows * warps) : 1);
       // The halo costs both bandwidth and arithmetic.
       const double merit = depth * useful * useful;
@@ -68,22 +71,25 @@ class stream_launch {
     if (made.work_.cells.size() == 0) return {};
 
     index_t across = 1;
-    int cells = 1;
+    int cells = Section::occupancy;
+    int owned = Section::occupancy;
     for (int axis = 1; axis < N; ++axis) {
-      const index_t count = ceil_div<index_t>(made.work_.cells.extents()[axis], Section::owned(axis));
+      const index_t count =
+          ceil_div<index_t>(made.work_.cells.extents()[axis], Section::owned(axis));
       made.work_.sections[axis] = static_cast<unsigned>(count);
       across *= count + stream_plan<N>::helpers;
       cells *= Section::extent(axis);
+      owned *= Section::owned(axis);
     }
-    made.cut_first_axis(job, across, cells);
+    made.cut_first_axis(job, across,
+                        stencil_cost::of_plane(job.weight, cells, owned, Section::depth),
+                        Section::occupancy);
     return made;
   }
 
-  /// Asking loads the kernel, so it is left until this one would be chosen.
   [[nodiscard]] bool spills(const call_site& where) const {
-    return facts_of(address_of(kernel_), current_device_id(where), where).attributes.local_bytes > stencil_tuning::most_spilled_bytes;
+    return detail::spills(address_of(kernel_), where);
   }
-
   [[nodiscard]] int depth() const { return depth_; }
   [[nodiscard]] double cost() const { return cost_ + rims_.cost(); }
 
@@ -117,17 +123,18 @@ class stream_launch {
   }
 
   /// Shorter pieces fill the chip better, but each walks `2 * reach` planes extra.
-  void cut_first_axis(const stencil_job<N>& job, index_t across, int cells) {
-    const int resident = N == 2 ? stencil_tuning::strip_occupancy : 1;
+  void cut_first_axis(const stencil_job<N>& job, index_t across, double plane, int resident) {
     const index_t places = index_t{resident} * job.multiprocessors;
     const index_t planes = work_.cells.extents()[0];
-    const double plane = stencil_cost::of_plane(job.weight, cells * resident, depth_);
     for (int waves = 1; waves <= stencil_tuning::most_waves; ++waves) {
       const index_t length = ceil_div(planes, std::max<index_t>(waves * places / across, 1));
       const index_t pieces = ceil_div(planes, length);
       // Blocks don't all take as long, so the last wave has a tail.
-      const double rounds = static_cast<double>(ceil_div(pieces * across, places)) + stencil_tuning::tail;
-      const double cost = stencil_cost::launch + rounds * plane * static_cast<double>(length + 2 * depth_ * Rule::radius + 4);
+      const double rounds = static_cast<double>(ceil_div(pieces * across, places)) +
+                            (N == 3 ? stencil_tuning::plane_tail : stencil_tuning::strip_tail);
+      const double cost =
+          stencil_cost::launch +
+          rounds * plane * static_cast<double>(length + 2 * depth_ * Rule::radius + 6);
       if (cost >= cost_) continue;
       cost_ = cost;
       work_.length = static_cast<int>(length);

@@ -37,30 +37,40 @@ class tile_launch {
     const index_t most = capacity(job);
     const index_t longest = std::min(*std::ranges::max_element(extents), most);
     const auto cut = [&](index_t side) { return cutting(job, side, depth_); };
-    const index_t largest = first_where(1, longest, [&](index_t side) { return cut(side).loaded > most; }) - 1;
+    const index_t largest =
+        first_where(1, longest, [&](index_t side) { return cut(side).loaded > most; }) - 1;
     if (largest == 0) return false;
     const index_t waves = ceil_div(cut(largest).tiles, wave);
-    const cutting chosen = cut(first_where(1, largest, [&](index_t side) { return cut(side).tiles <= waves * wave; }));
+    const cutting chosen =
+        cut(first_where(1, largest, [&](index_t side) { return cut(side).tiles <= waves * wave; }));
     if (chosen.loaded > most || blocks_ + chosen.tiles > INT32_MAX) return false;
 
     work_.parts[parts_] = chosen.part;
-    work_.parts[parts_++].first_block = static_cast<unsigned>(std::exchange(blocks_, blocks_ + chosen.tiles));
+    work_.parts[parts_++].first_block =
+        static_cast<unsigned>(std::exchange(blocks_, blocks_ + chosen.tiles));
     work_.room = std::max(work_.room, 16 * ceil_div(static_cast<int>(chosen.loaded), 16));
-    const double each = stencil_cost::of_tile(job.weight, static_cast<double>(chosen.loaded), chosen.stepped * depth_, depth_);
+    const double each = stencil_cost::of_tile(job.weight, static_cast<double>(chosen.loaded),
+                                              chosen.stepped * depth_, depth_);
     const double share = static_cast<double>(chosen.tiles) / job.multiprocessors;
     longest_ = std::max(longest_, each);
     all_ += each * (share > 1 ? std::ceil(share) : share);
     return true;
   }
 
-  [[nodiscard]] double cost() const { return blocks_ == 0 ? 0 : stencil_cost::launch + std::max(longest_, all_); }
+  [[nodiscard]] static bool spills(const call_site& /*where*/) {
+    return false;
+  }  // No more than a step.
+  [[nodiscard]] double cost() const {
+    return blocks_ == 0 ? 0 : stencil_cost::launch + std::max(longest_, all_);
+  }
 
   void operator()(const pass<Rule>& one, int steps) const {
     if (blocks_ == 0) return;
     tile_plan<N> work = work_;
     work.steps = steps;
     one.launch(stencil_tiles<Rule>,
-               {static_cast<unsigned>(blocks_), stencil_tuning::tile_block, static_cast<std::size_t>(work.room * bytes_per_cell)},
+               {static_cast<unsigned>(blocks_), stencil_tuning::tile_block,
+                static_cast<std::size_t>(work.room * bytes_per_cell)},
                work);
   }
 
@@ -76,9 +86,11 @@ class tile_launch {
       for (int axis = 0; axis < N; ++axis) {
         const index_t extent = job.cells.end[axis] - job.cells.begin[axis];
         // A halo may go round the grid only once.
-        const index_t count = job.boundary.wraps() && reach > job.whole[axis] ? 1 : ceil_div(extent, side);
+        const index_t count =
+            job.boundary.wraps() && reach > job.whole[axis] ? 1 : ceil_div(extent, side);
         const index_t owned = ceil_div(extent, count);
-        const bool goes_round = job.boundary.wraps() && (owned < job.whole[axis] || (axis == 0 && job.has_halos));
+        const bool goes_round =
+            job.boundary.wraps() && (owned < job.whole[axis] || (axis == 0 && job.has_halos));
         const index_t most = goes_round ? INT32_MAX : job.whole[axis];
         part.counts[axis] = static_cast<unsigned>(count);
         part.owned[axis] = static_cast<int>(owned);
