@@ -214,7 +214,7 @@ std::vector<row> stencil_rows() {
       name += (axis == 0 ? "/" : "x") + std::to_string(extents[axis]);
     rows.push_back({name, "one launch a step, replayed from a graph", [=] {
                       return on<T>(rule, outside, extents)
-                          .against_launches(extents.size() > 1 << 22 ? 60 : 600);
+                          .against_launches(extents.size() > 1 << 22 ? 60 : 2000);
                     }});
   };
   for (const da::index_t side : {16, 64, 256, 512, 1000, 1448, 2000, 3000, 4096, 8191})

@@ -187,6 +187,18 @@ TEST_CASE("iterate holds one more copy, takes few launches, and can be captured"
               da::capture([&] { relax.iterate_until(1, 1, u); }));
 }
 
+TEST_CASE("a long run on a small grid gives the same values from its graph") {
+  auto cells = model::random_cells<std::uint32_t>(11, 1);
+  auto u = da::to_device(cells);
+  const auto stepped = rule_of(model::stencil_with<1>(line_rule(), model::outside::edge));
+  da::detail::local_stepper runs(stepped, 0, {}, u);
+  runs.begin();
+  runs.pass(147, 1);
+  runs.end();
+  model::iterate<line_rule>(147, model::outside::edge, u.shape(), cells);
+  CHECK(u.to_vector() == cells);
+}
+
 TEST_CASE("iterate_until stops at the first step within the tolerance") {
   const auto relax = model::stencil_with<1>(model::relax(), model::outside::constant);
   std::vector<double> cells(9);

@@ -103,10 +103,12 @@ TEST_CASE("the step kernel matches the host, in plain runs and at edges") {
   check_step<line_rule, std::uint32_t>(kind, da::shape(2));
   check_step<plate_rule, std::uint32_t>(kind, da::shape(19, 270));
   check_step<wide_rule, std::uint8_t>(kind, da::shape(2, 5));
-  check_step<wide_rule, std::uint8_t>(kind, da::shape(21, 70), true);
-  check_step<block_rule, std::uint32_t>(kind, da::shape(18, 3, 67));
+  check_step<wide_rule, std::uint8_t>(kind, da::shape(61, 70), true);
+  check_step<block_rule, std::uint32_t>(kind, da::shape(4, 19, 67));
+  if (kind == model::outside::wrap)
+    check_step<block_rule, std::uint32_t>(kind, da::shape(35, 19, 99));
   check_step<thick_rule, std::uint64_t>(kind, da::shape(1, 2, 3));
-  check_step<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(19, 67));
+  check_step<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(43, 99));
 }
 
 TEST_CASE("the tile kernel matches the host, with one tile and with several") {

@@ -1,2 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
+list(FILTER sources EXCLUDE REGEX "gray_scott\\.cu$")
 devarray_add_mergeable_programs(recipes ${sources})
+
+# It has a command line.
+add_executable(gray_scott gray_scott.cu)
+devarray_configure(gray_scott)
+target_link_libraries(gray_scott PRIVATE example_common)

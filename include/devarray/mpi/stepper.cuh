@@ -60,8 +60,34 @@ class distributed_stepper {
     return depth;
   }
 
-  void pass(int steps) {
-    if (job_.whole.size() == 0) return;
+  void pass(index_t count, int steps) {
+    for (; count > 0 && job_.whole.size() > 0; --count) pass_once(steps);
+  }
+
+  [[nodiscard]] double largest_change() {
+    double largest = 0;
+    call_.attempt([&] { largest = fields_->largest_change(); });
+    call_.agree();
+    for (const double other : group_.gather(largest)) largest = maximum_fn()(largest, other);
+    return largest;
+  }
+
+  /// It waits, so that a kernel's fault reaches every rank.
+  void end() {
+    call_.attempt([&] {
+      fields_->bring_home();
+      wait_for_stream(current_stream(), where_);
+    });
+    call_.agree();
+  }
+
+ private:
+  struct rim {
+    typename bounded_rule<Rule>::sources copies;
+    schedule steps;
+  };
+
+  void pass_once(int steps) {
     // Coefficients travel once.
     const std::size_t count = std::exchange(has_coefficients_, true) ? Rule::fields : Rule::arrays;
     call_.attempt([&] {
@@ -90,29 +116,6 @@ class distributed_stepper {
     });
     if (++passes_ % passes_between_checks == 0) call_.agree();
   }
-
-  [[nodiscard]] double largest_change() {
-    double largest = 0;
-    call_.attempt([&] { largest = fields_->largest_change(); });
-    call_.agree();
-    for (const double other : group_.gather(largest)) largest = maximum_fn()(largest, other);
-    return largest;
-  }
-
-  /// It waits, so that a kernel's fault reaches every rank.
-  void end() {
-    call_.attempt([&] {
-      fields_->bring_home();
-      wait_for_stream(current_stream(), where_);
-    });
-    call_.agree();
-  }
-
- private:
-  struct rim {
-    typename bounded_rule<Rule>::sources copies;
-    schedule steps;
-  };
 
   /// False if some part has no kernel for so many steps.
   bool lay_out(int depth) {

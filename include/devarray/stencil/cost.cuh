@@ -35,15 +35,14 @@ struct stencil_job {
 namespace stencil_cost {
 
 inline constexpr double launch = 2500;
+inline constexpr double host_bound = 12000;  ///< A pass that gains from being in a graph.
 inline constexpr double bytes_per_multiprocessor = 21;  ///< In a nanosecond.
-inline constexpr double cached_bytes_per_multiprocessor = 300e3;
 
 template <int N>
 double of_step(const stencil_job<N>& job) {
   const double bytes =
       static_cast<double>(job.cells.size()) * job.weight.moved_bytes / job.multiprocessors;
-  return launch +
-         bytes / bytes_per_multiprocessor * (bytes < cached_bytes_per_multiprocessor ? 0.6 : 1);
+  return launch + bytes / bytes_per_multiprocessor;
 }
 
 /// One block that loads `loaded` cells, and then steps `stepped` in all.
@@ -57,14 +56,14 @@ inline double of_tile(const rule_weight& weight, double loaded, double stepped, 
 }
 
 inline double of_sheet(const rule_weight& weight, int steps) {
-  return 1000 + 60 * weight.moved_bytes + steps * (50 + 130 * weight.words * weight.radius);
+  return 2000 + 150 * weight.moved_bytes + steps * (50 + 90 * weight.words * (1 + weight.radius));
 }
 
 /// A multiprocessor streams one plane of `cells`, and writes `owned` of them.
 inline double of_plane(const rule_weight& weight, double cells, double owned, int depth) {
   const double per_word = weight.rank == 3 ? 0.1 : 0.035;
   return std::max(owned * weight.moved_bytes / bytes_per_multiprocessor,
-                  cells * depth * weight.words * weight.radius * per_word);
+                  cells * depth * weight.words * (0.5 + 0.5 * weight.radius) * per_word);
 }
 
 }  // namespace stencil_cost

@@ -17,10 +17,10 @@ struct pending_step {
   template <class... Outs>
   void write(const std::array<operand, Rule::fields>& out, const std::vector<held_use>& tables,
              const call_site& where) const {
-    const box<N> cells{{}, input.over.extents};
+    const box<N> cells{{}, input.over.extents()};
     if (cells.size() == 0) return;
     operation op(where);
-    plan work(input.over.extents);
+    plan work(input.over.extents());
     work.add_outputs(op, out);
     work.add_inputs(op, {}, tables);
     announce(work);
@@ -28,8 +28,9 @@ struct pending_step {
     const slab<N, Rule::fields> to{out, cells};
     stencil_output<N, Outs...> output;
     to.locate_all(output);
-    const step_plan<N> threads(cells, has_dense_rows && to.has_dense_rows());
-    launch_schedule(op, "stencil", work, stencil_step<Rule, decltype(output)>,
+    const step_plan<N> threads(cells, has_dense_rows && to.has_dense_rows(),
+                               op.context().limits.multiprocessors);
+    launch_schedule(op, "stencil", work, step_kernel<Rule, decltype(output)>(threads),
                     {threads.blocks, stencil_tuning::step_block}, input, output, threads);
   }
 
@@ -45,7 +46,7 @@ struct step_fn {
   __device__ value_type operator()(Places... places) const {
     const indices<Rule::rank> at(places...);
     bundle<value_type> stepped;
-    step_near_edge<1>(step.input, at, at[run_axis(Rule::rank)] + 1, &stepped);
+    step_near_edge<1>(step.input, at, &stepped);
     return nth<0>(stepped);
   }
 
@@ -54,7 +55,7 @@ struct step_fn {
   bool try_whole(const operand& out, const shape<M>& extents, const Term& work,
                  const call_site& where) const {
     if constexpr (M == Rule::rank) {
-      if (extents != step.input.over.extents) return false;
+      if (extents != step.input.over.extents()) return false;
       for (int axis = 0; axis < M; ++axis) {
         if (!same_elements(work.body.operands[axis], index_term(extents, axis).body.operands[0]))
           return false;
@@ -82,7 +83,7 @@ class [[nodiscard]] step_tuple {
   auto evaluate(const call_site& where) && {
     return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
       std::tuple results{device_array<typename Rule::template value<Is>, Rule::rank>(
-          step_.input.over.extents, where)...};
+          step_.input.over.extents(), where)...};
       step_.template write<typename Rule::template value<Is>...>(
           {access::of(std::get<Is>(results)).to_operand(where)...}, tables_, where);
       return results;

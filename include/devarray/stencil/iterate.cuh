@@ -14,7 +14,7 @@ template <class S>
 concept stepper = requires(S& runs, index_t steps, int in_pass) {
   runs.begin();
   { runs.plan(steps) } -> std::same_as<int>;  // The most steps in a pass.
-  runs.pass(in_pass);
+  runs.pass(steps, in_pass);                  // So many passes, of `in_pass` steps each.
   { runs.largest_change() } -> std::same_as<double>;
   runs.end();
 };
@@ -43,9 +43,20 @@ class local_stepper {
     return job_.cells.size() == 0 ? INT32_MAX : schedule_.depth();
   }
 
-  void pass(int steps) {
-    schedule_.run(stepped_, fields_.current(), fields_.next(), steps, where_);
-    fields_.swap();
+  void pass(index_t count, int steps) {
+    const auto take = [&](index_t passes) {
+      for (; passes > 0; --passes, fields_.swap())
+        schedule_.run(stepped_, fields_.current(), fields_.next(), steps, where_);
+    };
+    // The host can't launch passes as fast as a small grid takes them. An even number ends in the
+    // arrays that it began with.
+    constexpr int replayed = stencil_tuning::passes_in_graph;
+    if (count >= 8 * replayed && schedule_.cost() < stencil_cost::host_bound &&
+        this_thread().capture == nullptr) {
+      const graph passes = capture([&] { take(replayed); }, where_);
+      for (; count >= replayed; count -= replayed) passes.launch({}, where_);
+    }
+    take(count);
   }
 
   [[nodiscard]] double largest_change() const { return fields_.largest_change(); }
@@ -66,11 +77,12 @@ struct stepper_for : std::type_identity<local_stepper<Rule>> {};
 /// Takes `steps` in `passes` passes, each as deep as it can be.
 template <stepper Stepper>
 void take_passes(Stepper& runs, index_t steps, index_t passes, int depth) {
-  while (passes-- > 0) {
-    const auto taken = static_cast<int>(std::min<index_t>(depth, steps - passes));
-    runs.pass(taken);
-    steps -= taken;
-  }
+  const index_t full = depth == 1 ? passes : std::min(passes, (steps - passes) / (depth - 1));
+  runs.pass(full, depth);
+  if (full == passes) return;
+  const index_t singles = passes - full - 1;
+  runs.pass(1, static_cast<int>(steps - full * depth - singles));
+  runs.pass(singles, 1);
 }
 
 template <stepper Stepper>
@@ -98,7 +110,7 @@ index_t iterate_until(Stepper& runs, double tolerance, index_t most_steps, const
   for (index_t batch = 1; steps < most_steps && change >= tolerance;) {
     const int depth = runs.plan(batch - 1);
     take_passes(runs, batch - 1, ceil_div<index_t>(batch - 1, depth), depth);
-    runs.pass(1);
+    runs.pass(1, 1);
     steps += batch;
     const double before = std::exchange(change, runs.largest_change());
     const double decay = std::log(before / change) / static_cast<double>(batch);

@@ -48,8 +48,8 @@ class time_levels {
     unrolled<Section::depth>([&](int k) { fill(levels_[k], first); });
     DEVARRAY_ROLLED
     for (int k = 0; k < Section::rows * Section::width; ++k) {
-      const bool moves = in.over.moves(N - 1, left_ + k % Section::width) &&
-                         (N == 2 || in.over.moves(1, top_ + k / Section::width));
+      const bool moves = in.over[N - 1].moves(left_ + k % Section::width) &&
+                         (N == 2 || in.over[1].moves(top_ + k / Section::width));
       moving_ |= unsigned{moves} << k;
     }
   }
@@ -69,7 +69,7 @@ class time_levels {
   /// A bit for each. A lane works out each one.
   [[nodiscard]] __device__ unsigned levels_that_move(int i, int steps) const {
     const int k = Section::lane();
-    return __ballot_sync(~0U, k < steps && in_.over.moves(0, i - (k + 1) * radius));
+    return __ballot_sync(~0U, k < steps && in_.over[0].moves(i - (k + 1) * radius));
   }
 
   __device__ static void fill(level& kept, const planes& with) {
@@ -107,8 +107,8 @@ class time_levels {
             nth<n.value>(around) + centre, strides(), position<NearEdge>(i, top_ + r, left_ + j)};
       });
       for_each_constant<rule::fields>([&](auto n) {
-        keep_if(moves, nth<n.value>(plane)[r].cells[j],
-                convert<typename rule::template element<n.value>>(value_at<n.value>(result)));
+        set_if(moves, nth<n.value>(plane)[r].cells[j],
+               convert<typename rule::template element<n.value>>(value_at<n.value>(result)));
       });
     });
   }
@@ -123,7 +123,7 @@ class time_levels {
 
   template <bool NearEdge>
   [[nodiscard]] __device__ indices<N> position(int i, [[maybe_unused]] int row, int column) const {
-    const auto along = [&](int axis, int k) { return NearEdge ? in_.over.position(axis, k) : k; };
+    const auto along = [&](int axis, int k) { return NearEdge ? in_.over[axis].position(k) : k; };
     if constexpr (N == 3) {
       return {along(0, i), along(1, row), along(2, column)};
     } else {

@@ -21,36 +21,43 @@ class padded_window {
   static constexpr int along = run_axis(N);
 
  public:
-  /// Cells from `end` on aren't wanted, and get values from before it.
+  /// The run itself must be in the grid.
   __device__ void fill(const grid<N>& over, const field<const T, N>& from,
-                       const side_values<T, N>& sides, const indices<N>& first, index_t end) {
-    index_t offsets[N][length];
-    bool is_constant[N][length];
-    unrolled<N>([&](int axis) {
-      unrolled<length>([&](int k) {
-        if (k >= side && axis != along) return;
-        index_t i = first[axis] + k - Radius;
-        if (k >= side) i = ::min(i, end - 1 + Radius);
-        const index_t source = k < Radius   ? over.read_before(axis, i)
-                               : k > Radius ? over.read_after(axis, i)
-                                            : i;
-        offsets[axis][k] = source * from.strides[axis];
-        is_constant[axis][k] = over.boundary.is_constant &&
-                               (k < Radius ? i < 0 : k > Radius && i >= over.extents[axis]);
-      });
+                       const side_values<T, N>& sides, const indices<N>& first) {
+    // For the cells before and after the run: how far from its first they are in memory.
+    index_t offsets[N][2 * Radius];
+    bool is_constant[N][2 * Radius];
+    unrolled<N * 2 * Radius>([&](int each) {
+      const int axis = each / (2 * Radius);
+      const int k = each % (2 * Radius);
+      const index_t i = first[axis] + k - Radius + (k < Radius ? 0 : inside(axis));
+      offsets[axis][k] =
+          ((k < Radius ? over[axis].read_before(i) : over[axis].read_after(i)) - first[axis]) *
+          from.strides[axis];
+      is_constant[axis][k] = k < Radius ? over[axis].is_before(i) : over[axis].is_after(i);
     });
 
+    const T* const centre = from.find(first);
     unrolled<lines>([&](int line) {
-      const auto place = [&](int axis) { return axis == N - 1 ? line % side : line / side; };
-      const T* start = from.origin;
-      unrolled<N>([&](int axis) { start += axis == along ? 0 : offsets[axis][place(axis)]; });
       unrolled<length>([&](int cell) {
-        T value = start[offsets[along][cell]];
+        const auto place = [&](int axis) {
+          return axis == along ? cell : axis == N - 1 ? line % side : line / side;
+        };
+        const auto outside = [&](int axis) {
+          const int k = place(axis);
+          return k < Radius ? k : k >= Radius + inside(axis) ? k - inside(axis) : -1;
+        };
+        const T* address = centre;
         unrolled<N>([&](int axis) {
-          const int k = axis == along ? cell : place(axis);
-          value = !is_constant[axis][k] ? value
-                  : k < Radius          ? T(sides.before[axis])
-                                        : T(sides.after[axis]);
+          address += outside(axis) < 0 ? (place(axis) - Radius) * from.strides[axis]
+                                       : offsets[axis][outside(axis)];
+        });
+        T value = *address;
+        unrolled<N>([&](int axis) {
+          const int k = outside(axis);
+          if (k >= 0)
+            set_if(is_constant[axis][k], value,
+                   k < Radius ? sides.before[axis] : sides.after[axis]);
         });
         cells_[cell * lines + line] = value;
       });
@@ -67,6 +74,8 @@ class padded_window {
   }
 
  private:
+  __device__ static int inside(int axis) { return axis == along ? Count : 1; }
+
   T cells_[length * lines];
 };
 

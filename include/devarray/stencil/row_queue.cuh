@@ -23,11 +23,13 @@ struct section {
   static constexpr int columns = warp_size * Width;
   static constexpr int reach = Depth * Rule::radius;
   static constexpr int halo_rows = rank == 3 ? Rule::radius : 0;
-  static constexpr int occupancy = rank == 3
-                                       ? 1
-                                       : stencil_tuning::strip_occupancy(stencil_tuning::kept_words(
-                                             Depth, Rule::radius, Width, 0,
-                                             Rule::words(Rule::arrays), Rule::words(Rule::fields)));
+  static constexpr int occupancy =
+      rank == 3
+          ? 1
+          : stencil_tuning::strip_occupancy(
+                stencil_tuning::kept_words(Depth, Rule::radius, Width, 0, Rule::words(Rule::arrays),
+                                           Rule::words(Rule::fields)),
+                Rule::radius);
 
   /// Along an axis other than the first, with the halo and without.
   DEVARRAY_HOST_DEVICE static constexpr int extent(int axis) {
@@ -82,7 +84,7 @@ class row_queue {
       unrolled<N - 1>([&](int axis) {
         ++axis;
         is_owned &= cell[axis] >= corner[axis] + Section::reach && cell[axis] < end[axis];
-        is_inside &= cell[axis] >= 0 && cell[axis] < in.over.extents[axis];
+        is_inside &= cell[axis] >= 0 && cell[axis] < in.over[axis].extent();
       });
       stored_ |= unsigned{is_owned} << k;
       inside_ |= unsigned{is_inside} << k;
@@ -108,10 +110,10 @@ class row_queue {
     const grid<N>& over = in_.over;
     if constexpr (!NearEdge) {
       if (is_wanted) load(i, ~0U);
-    } else if (!has_dense_rows_ || (over.boundary.is_constant && !over.moves(0, i))) {
+    } else if (!has_dense_rows_ || (over.boundary.is_constant && !over[0].moves(i))) {
       load_any(i);
     } else if (is_wanted) {
-      const int plane = over.place(0, i);
+      const int plane = over[0].place(i);
       if (over.boundary.wraps()) {
         load_wrapped(plane);
       } else {
@@ -181,8 +183,8 @@ class row_queue {
     const int top = N == 3 ? __shfl_sync(~0U, top_, 0) : 0;
     unrolled<turns>([&](int k) {
       indices<N> cell;
-      cell[N - 2] = in_.over.wrapped(N - 2, top + k / Section::width);
-      cell[N - 1] = in_.over.wrapped(N - 1, left + warp_size * (k % Section::width));
+      cell[N - 2] = in_.over[N - 2].place(top + k / Section::width);
+      cell[N - 1] = in_.over[N - 1].place(left + warp_size * (k % Section::width));
       cell[0] = i;
       for_each_constant<rule::arrays>([&](auto n) {
         copy_async(in_slot<n.value>(k), with_dense_rows(nth<n.value>(in_.from)).find(cell));

@@ -55,11 +55,6 @@ constexpr void require_device_tuple() {
 /// less than a branch. A CPU would trap on an integer rule that divides by a boundary's 0.
 __device__ inline bool is_skipped(bool moves) { return is_simulated && !moves; }
 
-template <class T>
-__device__ void keep_if(bool moves, T& cell, const T& stepped) {
-  cell = moves ? T(stepped) : T(cell);
-}
-
 template <class F, class Windows = parameter_list<F>>
 struct rule;
 
@@ -146,44 +141,21 @@ struct stencil_input {
   template <class T>
   using sides_of = side_values<T, rank>;
 
-  /// The `N`th array's value at `at`, which may be in a halo.
-  template <std::size_t N, std::signed_integral Index>
-  [[nodiscard]] __device__ auto read(const Index (&at)[rank]) const {
-    auto value = *find<N>(at);
-    is_constant<N>(at, value);
-    return value;
-  }
-
-  /// Starts to copy the same to shared memory.
+  /// Starts to copy the `N`th array's value at `at`, which may be in a halo, to shared memory.
   template <std::size_t N, std::signed_integral Index>
   __device__ void fetch(typename Rule::template element<N>* to, const Index (&at)[rank]) const {
     typename Rule::template element<N> constant{};
-    if (is_constant<N>(at, constant)) {
+    bool is_constant = false;
+    indices<rank> place;
+    unrolled<rank>([&](int axis) {
+      is_constant |= nth<N>(sides).overrule(constant, over, axis, at[axis]);
+      place[axis] = over[axis].place(at[axis]);
+    });
+    if (is_constant) {
       *to = constant;
     } else {
-      copy_async(to, find<N>(at));
+      copy_async(to, nth<N>(from).find(place));
     }
-  }
-
-  template <std::size_t N, std::signed_integral Index>
-  [[nodiscard]] __device__ const auto* find(const Index (&at)[rank]) const {
-    indices<rank> place;
-    unrolled<rank>([&](int axis) { place[axis] = over.place(axis, at[axis]); });
-    return nth<N>(from).find(place);
-  }
-
-  /// If `at` is outside a constant boundary, it also sets `value`.
-  template <std::size_t N, std::signed_integral Index, class T>
-  __device__ bool is_constant(const Index (&at)[rank], T& value) const {
-    bool found = false;
-    unrolled<rank>([&](int axis) {
-      const bool is_outside = over.boundary.is_constant &&
-                              (at[axis] < 0 || at[axis] >= static_cast<Index>(over.extents[axis]));
-      keep_if(is_outside, value,
-              at[axis] < 0 ? T(nth<N>(sides).before[axis]) : T(nth<N>(sides).after[axis]));
-      found |= is_outside;
-    });
-    return found;
   }
 
   Rule apply;

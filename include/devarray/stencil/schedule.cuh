@@ -30,20 +30,20 @@ class stencil_schedule {
 
  public:
   /// A step for each pass.
-  explicit stencil_schedule(const stencil_job<N>& job) : job_(job) {}
+  explicit stencil_schedule(const stencil_job<N>& job)
+      : job_(job), cost_(stencil_cost::of_step(job)) {}
 
   /// `launch` takes from 2 to `depth` steps.
   template <std::invocable<const pass<Rule>&, int> Launch>
   stencil_schedule(const stencil_job<N>& job, int depth, const Launch& launch)
-      : job_(job), depth_(depth), many_(launch) {}
+      : job_(job), depth_(depth), cost_(launch.cost()), many_(launch) {}
 
   /// The quickest way to take `steps`, of those whose depth is from `least` to `most`.
   static stencil_schedule best(const stencil_job<N>& job, index_t steps, const call_site& where,
                                int least = 1, int most = INT32_MAX) {
     stencil_schedule chosen(job);
     if (steps < 2 || most < 2 || job.cells.size() == 0) return chosen;
-    double quickest =
-        least > 1 ? INFINITY : stencil_cost::of_step(job) * static_cast<double>(steps);
+    double quickest = least > 1 ? INFINITY : chosen.cost_ * static_cast<double>(steps);
     const auto consider = [&](int depth, const auto& launch) {
       const double time = launch.cost() * static_cast<double>(ceil_div<index_t>(steps, depth));
       if (depth < least || depth > most || time >= quickest || launch.spills(where)) return;
@@ -77,6 +77,7 @@ class stencil_schedule {
 
   /// The most steps in a pass.
   [[nodiscard]] int depth() const { return depth_; }
+  [[nodiscard]] double cost() const { return cost_; }
 
   /// One pass. `from` must hold the box and `steps` radii around it, as far as the grid goes.
   void run(const bounded_rule<Rule>& stepped, const typename bounded_rule<Rule>::sources& from,
@@ -95,6 +96,7 @@ class stencil_schedule {
  private:
   stencil_job<N> job_;
   int depth_ = 1;
+  double cost_;
   std::function<void(const pass<Rule>&, int)> many_;
 };
 

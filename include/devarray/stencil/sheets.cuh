@@ -51,10 +51,14 @@ class stencil_sheet {
   __device__ stencil_sheet(const stencil_input<Rule>& in, int top, int left)
       : in_(in), top_(top + warp() * rows), left_(left + lane() * width) {
     unrolled<rows * width>([&](int k) {
-      const int at[] = {top_ + k / width, left_ + k % width};
-      moving_ |= unsigned{in.over.moves(0, at[0]) && in.over.moves(1, at[1])} << k;
+      const int i = top_ + k / width;
+      const int j = left_ + k % width;
+      moving_ |= (unsigned{in.over[0].moves(i)} & unsigned{in.over[1].moves(j)}) << k;
       for_each_constant<Rule::arrays>([&](auto n) {
-        nth<n.value>(cells_)[k / width][k % width] = in.template read<n.value>(at);
+        auto value = *nth<n.value>(in.from).find({in.over[0].place(i), in.over[1].place(j)});
+        nth<n.value>(in.sides).overrule(value, in.over, 0, i);
+        nth<n.value>(in.sides).overrule(value, in.over, 1, j);
+        nth<n.value>(cells_)[k / width][k % width] = value;
       });
     });
   }
@@ -80,26 +84,29 @@ class stencil_sheet {
       const int j = k % width;
       const bool moves = (moving_ >> k & 1) != 0;
       if (is_skipped(moves)) return;
-      const indices<2> position(in_.over.position(0, top_ + r), in_.over.position(1, left_ + j));
+      const indices<2> position(in_.over[0].position(top_ + r), in_.over[1].position(left_ + j));
       const auto result = in_.apply([&](auto n) {
         return neighbourhood<element<n.value>, 2>{
             nth<n.value>(around) + (radius + r) * columns + radius + j, {columns, 1}, position};
       });
       for_each_constant<Rule::fields>([&](auto n) {
-        keep_if(moves, nth<n.value>(cells_)[r][j],
-                convert<element<n.value>>(value_at<n.value>(result)));
+        set_if(moves, nth<n.value>(cells_)[r][j],
+               convert<element<n.value>>(value_at<n.value>(result)));
       });
     });
   }
 
   __device__ void store(const field_output<Rule>& out, const int (&begin)[2],
                         const int (&end)[2]) const {
-    unrolled<rows * width>([&](int k) {
-      const int i = top_ + k / width;
-      const int j = left_ + k % width;
-      if (i < begin[0] || i >= end[0] || j < begin[1] || j >= end[1]) return;
-      for_each_constant<Rule::fields>([&](auto n) {
-        *nth<n.value>(out).find({i, j}) = nth<n.value>(cells_)[k / width][k % width];
+    for_each_constant<Rule::fields>([&](auto n) {
+      const auto& to = nth<n.value>(out);
+      unrolled<rows>([&](int r) {
+        if (top_ + r < begin[0] || top_ + r >= end[0]) return;
+        auto* const row = to.find({top_ + r, left_});
+        unrolled<width>([&](int j) {
+          if (left_ + j >= begin[1] && left_ + j < end[1])
+            row[j * to.strides[1]] = nth<n.value>(cells_)[r][j];
+        });
       });
     });
   }
@@ -150,6 +157,7 @@ __global__ void __launch_bounds__(sheet_plan::warps* warp_size)
                             begin[1] - work.steps * Rule::radius);
   DEVARRAY_ROLLED
   for (int step = 0; step < work.steps; ++step) sheet.advance(shared[step & 1]);
+  release_next_kernel();
   sheet.store(out, begin, end);
 }
 

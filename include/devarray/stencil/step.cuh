@@ -15,22 +15,22 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 /// The new values of a run of `Count` cells, with any boundary and strides.
 template <int Count, class Rule, std::size_t... Is, class... Outs>
 __device__ void step_near_edge(const stencil_input<Rule>& in, const indices<Rule::rank>& first,
-                               index_t end, numbered<std::index_sequence<Is...>, Outs...>* values) {
+                               numbered<std::index_sequence<Is...>, Outs...>* values) {
   typename Rule::template each<padded_windows<Rule::rank, Rule::radius, Count>::template of>
       windows;
   for_each_constant<Rule::arrays>([&](auto n) {
-    nth<n.value>(windows).fill(in.over, nth<n.value>(in.from), nth<n.value>(in.sides), first, end);
+    nth<n.value>(windows).fill(in.over, nth<n.value>(in.from), nth<n.value>(in.sides), first);
   });
   unrolled<Count>([&](int k) {
     indices<Rule::rank> at = first;
-    if (k > 0) at[run_axis(Rule::rank)] = ::min(first[run_axis(Rule::rank)] + k, end - 1);
+    at[run_axis(Rule::rank)] += k;
     bool moves = true;
-    unrolled<Rule::rank>([&](int axis) { moves &= in.over.moves(axis, at[axis]); });
+    unrolled<Rule::rank>([&](int axis) { moves &= in.over[axis].moves(at[axis]); });
     const auto look = [&](auto n) { return nth<n.value>(windows).around(k, at); };
     values[k] = {{convert<Outs>(*nth<Is>(windows).around(k, at).centre)}...};
     if (is_skipped(moves)) return;
     const auto result = in.apply(look);
-    (keep_if(moves, nth<Is>(values[k]), convert<Outs>(value_at<Is>(result))), ...);
+    (set_if(moves, nth<Is>(values[k]), convert<Outs>(value_at<Is>(result))), ...);
   });
 }
 
@@ -38,15 +38,21 @@ __device__ void step_near_edge(const stencil_input<Rule>& in, const indices<Rule
 template <int N>
 struct step_plan {
   static constexpr int along = run_axis(N);
-  static constexpr int run = stencil_tuning::step_run;
 
   /// Between the cells of a run. On a line they are a block apart, so that lanes stay together.
   static constexpr int gap = N == 1 ? stencil_tuning::step_block : 1;
 
-  step_plan(const box<N>& wanted, bool dense) : cells(wanted), has_dense_rows(dense) {
+  step_plan(const box<N>& wanted, bool dense, int multiprocessors)
+      : cells(wanted), has_dense_rows(dense) {
     const shape<N> extents = cells.extents();
-    planes = static_cast<int>(std::clamp<index_t>(
-        extents.size() / stencil_tuning::step_cells_per_plane, 1, stencil_tuning::step_planes));
+    const index_t share = extents.size() / multiprocessors;
+    // A small grid needs all the threads that it can have.
+    run =
+        extents[along] >= stencil_tuning::step_run && share >= stencil_tuning::least_cells_for_runs
+            ? stencil_tuning::step_run
+            : 1;
+    planes = static_cast<int>(std::clamp<index_t>(share / stencil_tuning::step_cells_per_plane, 1,
+                                                  run == 1 ? 1 : stencil_tuning::step_planes));
     int spare = std::countr_zero(unsigned{stencil_tuning::step_block});
     order.rank = N;
     for (int axis = N - 1; axis >= 0; --axis) {
@@ -83,6 +89,7 @@ struct step_plan {
 
   box<N> cells;
   bool has_dense_rows;
+  int run;
   int planes;
   int bits[N] = {};  ///< Of a block's threads, along each axis.
   mixed_radix<std::uint32_t, N> order;
@@ -90,22 +97,25 @@ struct step_plan {
 };
 
 /// Steps a thread's run. Every cell is read before any is written, so that they share their loads.
-template <bool NearEdge, class Rule, int N, std::size_t... Is, class... Outs>
+template <int Run, bool NearEdge, class Rule, int N, std::size_t... Is, class... Outs>
 __device__ void step_run(const stencil_input<Rule>& in,
                          const numbered<std::index_sequence<Is...>, field<Outs, N>...>& out,
-                         const indices<N>& first, index_t end) {
+                         indices<N> first, index_t end) {
   constexpr int along = step_plan<N>::along;
   constexpr int gap = step_plan<N>::gap;
-  constexpr int run = step_plan<N>::run;
-  bundle<Outs...> values[run];
+  bundle<Outs...> values[Run];
+  int repeated = 0;
   if constexpr (NearEdge && gap == 1) {
-    step_near_edge<run>(in, first, end, values);
+    // The last run steps back to fit, and leaves the cells that another has.
+    repeated = static_cast<int>(::max(first[along] + Run - end, index_t{0}));
+    first[along] -= repeated;
+    step_near_edge<Run>(in, first, values);
   } else if constexpr (NearEdge) {
-    unrolled<run>([&](int k) {
-      step_near_edge<1>(in, indices<N>(::min(first[0] + k * gap, end - 1)), end, values + k);
+    unrolled<Run>([&](int k) {
+      step_near_edge<1>(in, indices<N>(::min(first[0] + k * gap, end - 1)), values + k);
     });
   } else {
-    unrolled<run>([&](int k) {
+    unrolled<Run>([&](int k) {
       indices<N> at = first;
       at[along] += k * gap;
       const auto result = in.apply([&](auto n) {
@@ -116,8 +126,8 @@ __device__ void step_run(const stencil_input<Rule>& in,
       values[k] = {{convert<Outs>(value_at<Is>(result))}...};
     });
   }
-  unrolled<run>([&](int k) {
-    if (NearEdge && first[along] + k * gap >= end) return;
+  unrolled<Run>([&](int k) {
+    if (NearEdge && (gap == 1 ? k < repeated : first[along] + k * gap >= end)) return;
     const auto store = [&](const auto& to, const auto& value) {
       to.find(first)[k * gap * to.strides[along]] = value;
     };
@@ -125,29 +135,29 @@ __device__ void step_run(const stencil_input<Rule>& in,
   });
 }
 
-template <bool NearEdge, class Rule, class Output, int N>
+template <int Run, bool NearEdge, class Rule, class Output, int N>
 __device__ void step_runs(const stencil_input<Rule>& in, const Output& out,
                           const step_plan<N>& work, indices<N> at) {
   const index_t end = work.cells.end[work.along];
-  if constexpr (N < 3) {
-    step_run<NearEdge>(in, out, at, end);
+  if constexpr (N < 3 || Run == 1) {
+    step_run<Run, NearEdge>(in, out, at, end);
   } else {
     DEVARRAY_ROLLED
     for (auto left = static_cast<int>(::min(index_t{work.planes}, work.cells.end[0] - at[0]));
          left-- > 0; ++at[0]) {
       // Most of a run's loads hit a cache, so by themselves they would keep memory too idle.
-      const indices<N> next(at[0] + Rule::radius + 1, at[1] + threadIdx.x % work.run, at[2]);
-      if (left > 0 && (!NearEdge || (next[0] < in.over.held.end[0] && next[1] < end)))
+      const indices<N> next(at[0] + Rule::radius + 1, at[1] + threadIdx.x % Run, at[2]);
+      if (left > 0 && (!NearEdge || (next[0] < in.over[0].held_end() && next[1] < end)))
         for_each_constant<Rule::arrays>(
             [&](auto n) { prefetch(nth<n.value>(in.from).find(next)); });
-      step_run<NearEdge>(in, out, at, end);
+      step_run<Run, NearEdge>(in, out, at, end);
     }
   }
 }
 
-template <class Rule, class Output>
+template <int Run, class Rule, class Output>
 __global__ void __launch_bounds__(stencil_tuning::step_block,
-                                  stencil_tuning::step_occupancy(Rule::rank, Rule::radius,
+                                  stencil_tuning::step_occupancy(Run, Rule::rank, Rule::radius,
                                                                  Rule::words(Rule::arrays)))
     stencil_step(stencil_input<Rule> in, Output out, step_plan<Rule::rank> work) {
   const indices<Rule::rank> at = work.first_cell();
@@ -156,23 +166,29 @@ __global__ void __launch_bounds__(stencil_tuning::step_block,
   unrolled<Rule::rank>([&](int axis) {
     const index_t last = at[axis] + (work.taken(axis) - 1) * work.gap;
     is_wanted &= at[axis] < work.cells.end[axis];
-    is_plain &= at[axis] >= Rule::radius && last < in.over.extents[axis] - Rule::radius &&
+    is_plain &= at[axis] >= Rule::radius && last < in.over[axis].extent() - Rule::radius &&
                 last < work.cells.end[axis];
   });
-  is_plain = __all_sync(~0U, is_plain || !is_wanted) != 0;
+  if constexpr (Run > 1) is_plain = __all_sync(~0U, is_plain || !is_wanted) != 0;
   await_previous_kernel();
   if (!is_wanted) return;
-  if (is_plain) {
-    step_runs<false>(in, out, work, at);
-  } else {
-    step_runs<true>(in, out, work, at);
+  if constexpr (Run > 1) {
+    if (is_plain) return step_runs<Run, false>(in, out, work, at);
   }
+  step_runs<Run, true>(in, out, work, at);
+}
+
+template <class Rule, class Output>
+auto step_kernel(const step_plan<Rule::rank>& work) {
+  return work.run == 1 ? stencil_step<1, Rule, Output>
+                       : stencil_step<stencil_tuning::step_run, Rule, Output>;
 }
 
 template <class Rule, class Output>
 void launch_step(const pass<Rule, Output>& one, const box<Rule::rank>& cells) {
-  const step_plan<Rule::rank> work(cells, one.has_dense_rows);
-  one.launch(stencil_step<Rule, Output>, {work.blocks, stencil_tuning::step_block}, work);
+  const step_plan<Rule::rank> work(cells, one.has_dense_rows,
+                                   one.op.context().limits.multiprocessors);
+  one.launch(step_kernel<Rule, Output>(work), {work.blocks, stencil_tuning::step_block}, work);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(Section::warps* warp_size, Section::occupancy)
     corner[axis] = begin[axis] - reach;
     if (axis > 0)
       is_inside &=
-          corner[axis] >= 0 && corner[axis] + Section::extent(axis) <= in.over.extents[axis];
+          corner[axis] >= 0 && corner[axis] + Section::extent(axis) <= in.over[axis].extent();
   }
   const int stop = end[0] + reach;
 
@@ -91,8 +91,8 @@ __global__ void __launch_bounds__(Section::warps* warp_size, Section::occupancy)
     queue.template request<NearEdge>(i + Section::slots, i + Section::slots < stop);
   };
   // From `plain_begin` to `plain_end` every cell moves, and every plane is where it should be.
-  const int plain_begin = reach + in.over.rim;
-  const auto last = static_cast<int>(::min(in.over.held.end[0], in.over.extents[0]));
+  const int plain_begin = reach + ::max(in.over[0].rim(), 0);
+  const auto last = static_cast<int>(in.over[0].held_end());
   const int plain_end = !is_inside ? 0 : stop <= last ? stop : last - Section::slots;
   DEVARRAY_ROLLED
   for (int i = corner[0]; i < stop;) {

@@ -75,7 +75,8 @@ class stencil_tile {
  public:
   static constexpr int bytes_per_cell = Rule::bytes(Rule::arrays) + Rule::bytes(Rule::fields);
 
-  __device__ stencil_tile(const stencil_input<Rule>& in, const tile_plan<N>& work) : in_(in), room_(work.room) {
+  __device__ stencil_tile(const stencil_input<Rule>& in, const tile_plan<N>& work)
+      : in_(in), room_(work.room) {
     tiled_box<N> part = work.parts[0];
     DEVARRAY_UNROLL
     for (const tiled_box<N>& other : work.parts) {
@@ -87,30 +88,35 @@ class stencil_tile {
     int stride = 1;
     DEVARRAY_UNROLL
     for (int axis = N - 1; axis >= 0; --axis) {
-      const index_t extent = over.extents[axis];
-      const index_t begin = part.cells.begin[axis] + index_t{number % part.counts[axis]} * part.owned[axis];
+      const index_t extent = over[axis].extent();
+      const index_t begin =
+          part.cells.begin[axis] + index_t{number % part.counts[axis]} * part.owned[axis];
       const index_t end = clamped(begin + part.owned[axis], begin, part.cells.end[axis]);
       number /= part.counts[axis];
 
       // A halo goes round a wrapped axis, unless the tile has all of it.
-      const bool goes_round = over.boundary.wraps() && !(end - begin == extent && over.holds_just(axis));
+      const bool goes_round = over.boundary.wraps() && !over[axis].is_covered_by(end - begin);
       origin_[axis] = goes_round || begin - reach > -radius ? begin - reach : -radius;
-      const index_t last = goes_round || end + reach < extent + radius ? end + reach : extent + radius;
-      const auto local = [&](index_t i) { return static_cast<int>(clamped(i, origin_[axis], last) - origin_[axis]); };
+      const index_t last =
+          goes_round || end + reach < extent + radius ? end + reach : extent + radius;
+      const auto local = [&](index_t i) {
+        return static_cast<int>(clamped(i, origin_[axis], last) - origin_[axis]);
+      };
       const auto set = [&](patch& of, index_t from, index_t to) {
         of.begin[axis] = local(from);
         of.end[axis] = local(to);
       };
       set(all_, origin_[axis], last);
       set(owned_, begin, end);
-      set(moving_, goes_round ? origin_[axis] : over.rim, goes_round ? last : extent - over.rim);
+      const int rim = goes_round ? over[axis].rim() : ::max(over[axis].rim(), 0);
+      set(moving_, rim, extent - rim);
       strides_[axis] = stride;
       stride *= all_.end[axis];
     }
   }
 
   __device__ void load() const {
-    all_.share([&](const int(&at)[N]) {
+    all_.share([&](const int (&at)[N]) {
       index_t cell[N];
       bool moves = true;
       DEVARRAY_UNROLL
@@ -120,7 +126,8 @@ class stencil_tile {
       }
       for_each_constant<Rule::arrays>([&](auto n) {
         in_.template fetch<n.value>(find<n.value>(0, at), cell);
-        if (n.value < Rule::fields && !moves) in_.template fetch<n.value>(find<n.value>(1, at), cell);
+        if (n.value < Rule::fields && !moves)
+          in_.template fetch<n.value>(find<n.value>(1, at), cell);
       });
     });
     commit_copies();
@@ -144,20 +151,21 @@ class stencil_tile {
     runs.end[0] = ::max(cells.end[0] - cells.begin[0], 0) / run;
     const int top = cells.begin[0];
     cells.begin[0] += runs.end[0] * run;
-    const int busy = runs.share([&](int(&at)[N]) {
+    const int busy = runs.share([&](int (&at)[N]) {
       at[0] = top + at[0] * run;
       step_run<run>(step, at);
     });
-    cells.share([&](const int(&at)[N]) { step_run<1>(step, at); }, busy);
+    cells.share([&](const int (&at)[N]) { step_run<1>(step, at); }, busy);
     __syncthreads();
   }
 
   __device__ void store(const field_output<Rule>& out, int steps) const {
-    owned_.share([&](const int(&at)[N]) {
+    owned_.share([&](const int (&at)[N]) {
       indices<N> cell;
       DEVARRAY_UNROLL
       for (int axis = 0; axis < N; ++axis) cell[axis] = origin_[axis] + at[axis];
-      for_each_constant<Rule::fields>([&](auto n) { *nth<n.value>(out).find(cell) = *find<n.value>(steps, at); });
+      for_each_constant<Rule::fields>(
+          [&](auto n) { *nth<n.value>(out).find(cell) = *find<n.value>(steps, at); });
     });
   }
 
@@ -168,7 +176,9 @@ class stencil_tile {
     int offset = K < Rule::fields ? (step & 1) * room_ : 0;
     DEVARRAY_UNROLL
     for (int axis = 0; axis < N; ++axis) offset += at[axis] * strides_[axis];
-    return reinterpret_cast<element<K>*>(dynamic_shared<std::byte>().data() + bytes_before<K> * room_) + offset;
+    return reinterpret_cast<element<K>*>(dynamic_shared<std::byte>().data() +
+                                         bytes_before<K> * room_) +
+           offset;
   }
   template <std::size_t K>
   static constexpr int bytes_before = Rule::bytes(K) + Rule::bytes(std::min(K, Rule::fields));
@@ -186,18 +196,19 @@ class stencil_tile {
       rest.end[axis] = moving_.end[axis];
       if (ghosts.end[axis] == 0) continue;
       has_ghosts = true;
-      ghosts.share([&](int(&at)[N]) {
+      ghosts.share([&](int (&at)[N]) {
         if (at[axis] >= moving_.begin[axis]) at[axis] += gap;
         int source[N];
         DEVARRAY_UNROLL
         for (int k = 0; k < N; ++k) {
           index_t i = origin_[k] + at[k];
-          if (at[k] < moving_.begin[k]) i = in_.over.read_before(k, i);
-          if (at[k] >= moving_.end[k]) i = in_.over.read_after(k, i);
+          if (at[k] < moving_.begin[k]) i = in_.over[k].read_before(i);
+          if (at[k] >= moving_.end[k]) i = in_.over[k].read_after(i);
           source[k] = static_cast<int>(i - origin_[k]);
         }
         for_each_constant<Rule::arrays>([&](auto n) {
-          if (n.value < Rule::fields || step == 0) *find<n.value>(step, at) = *find<n.value>(step, source);
+          if (n.value < Rule::fields || step == 0)
+            *find<n.value>(step, at) = *find<n.value>(step, source);
         });
       });
     }
@@ -214,11 +225,12 @@ class stencil_tile {
       indices<N> strides;
       DEVARRAY_UNROLL
       for (int axis = 0; axis < N; ++axis) {
-        position[axis] = in_.over.position(axis, origin_[axis] + first[axis] + (axis == 0 ? k : 0));
+        position[axis] = in_.over[axis].position(origin_[axis] + first[axis] + (axis == 0 ? k : 0));
         strides[axis] = strides_[axis];
       }
       const auto result = in_.apply([&](auto n) {
-        return neighbourhood<element<n.value>, N>{find<n.value>(step, first) + k * strides[0], strides, position};
+        return neighbourhood<element<n.value>, N>{find<n.value>(step, first) + k * strides[0],
+                                                  strides, position};
       });
       for_each_constant<Rule::fields>([&](auto n) {
         nth<n.value>(values[k]) = convert<element<n.value>>(value_at<n.value>(result));
@@ -249,6 +261,7 @@ __global__ void __launch_bounds__(stencil_tuning::tile_block)
   tile.load();
   DEVARRAY_ROLLED
   for (int step = 0; step < work.steps; ++step) tile.advance(step, work.steps - 1 - step);
+  release_next_kernel();
   tile.store(out, work.steps);
 }
 

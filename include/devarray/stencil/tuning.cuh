@@ -9,12 +9,14 @@ namespace devarray::inline DEVARRAY_ABI::detail::stencil_tuning {
 
 inline constexpr int step_block = 256;
 inline constexpr int step_run = 8;
+inline constexpr index_t least_cells_for_runs = 1024;  ///< On a multiprocessor.
 inline constexpr int step_row_bits = 6;  ///< Of the threads along a row, in three dimensions.
 inline constexpr int step_planes = 4;
-inline constexpr index_t step_cells_per_plane = 1 << 21;  ///< A smaller grid needs all its threads.
+inline constexpr index_t step_cells_per_plane = 8192;  ///< Likewise.
 
 /// Blocks on a multiprocessor, such that a run's loads fit in registers.
-constexpr int step_occupancy(int rank, int radius, int words) {
+constexpr int step_occupancy(int run, int rank, int radius, int words) {
+  if (run == 1) return 2;
   return rank == 3 || radius * words > 8 ? 2 : radius * words > 4 ? 3 : 4;
 }
 
@@ -22,6 +24,8 @@ inline constexpr int tile_block = 512;
 inline constexpr int tile_run = 5;  ///< Odd, so that on a line the lanes keep to their own banks.
 inline constexpr int most_tile_depth = 512;
 inline constexpr int tile_bytes = 100 * 1024;
+
+inline constexpr int passes_in_graph = 16;
 
 inline constexpr int sheet_warps = 8;
 inline constexpr int sheet_rows = 8;
@@ -51,7 +55,7 @@ constexpr int kept_words(int depth, int radius, int cells, int halo_cells, int w
 }
 
 /// Strips on a multiprocessor.
-constexpr int strip_occupancy(int kept) { return kept <= 96 ? 12 : 8; }
+constexpr int strip_occupancy(int kept, int radius) { return kept + 8 * radius <= 104 ? 12 : 8; }
 
 inline constexpr int strip_slots = 6;
 inline constexpr int plane_slots = 4;
@@ -61,6 +65,6 @@ inline constexpr int most_waves = 16;
 inline constexpr double strip_tail = 0.15;  ///< In waves.
 inline constexpr double plane_tail = 0.5;
 inline constexpr double least_merit = 1.1;
-inline constexpr std::size_t most_spilled_bytes = 96;
+inline constexpr std::size_t most_spilled_bytes = 160;
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail::stencil_tuning

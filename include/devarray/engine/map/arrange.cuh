@@ -50,6 +50,12 @@ inline std::pair<int, spacing> axis_for_packs(plan& work, index_t width) {
       move_in_packs(work, work.operands(), width, 0)) {
     return {0, spacing::adjacent};
   }
+  // Only an input is out of line. Its loads meet in the cache, and the stores stay whole.
+  const auto is_dense = [](const mapping& input) { return std::abs(input.strides[0]) <= 1; };
+  if (work.kept.count == 1 && move_in_packs(work, work.outputs(), width, 0) &&
+      std::all_of(work.inputs().begin(), work.inputs().end(), is_dense)) {
+    return {0, spacing::adjacent};
+  }
   // An input is transposed, on an axis too short for tiles. Either a thread takes all of that axis,
   // or it becomes the fastest, so that a warp touches a few runs of each operand.
   const int crossing = work.crossing_axis(0);
