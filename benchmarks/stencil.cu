@@ -108,17 +108,19 @@ class problem {
                              sweep_rounds);
   }
 
-  /// Against as many launches of `simple_step`, replayed from a graph.
-  result against_launches(int steps) {
+  /// Against as many launches of `simple_step`, which may be replayed from a graph.
+  result against_launches(int steps, bool replayed) {
     check_against_single_steps();
     array spare = da::empty_like(arrays_[0]);
-    const da::graph singly = da::capture([&] {
+    const auto singly = [&] {
       for (int k = 0; k < steps; k += 2) {
         da::launch(simple_step<T, N>, {(spare.size() + 255) / 256, 256}, arrays_[0], spare);
         da::launch(simple_step<T, N>, {(spare.size() + 255) / 256, 256}, spare, arrays_[0]);
       }
-    });
-    return compare([&] { iterate(steps); }, [&] { singly.launch(); }, sweep_rounds);
+    };
+    const da::graph graph = replayed ? da::capture(singly) : da::graph();
+    return compare([&] { iterate(steps); }, [&] { replayed ? graph.launch() : singly(); },
+                   sweep_rounds);
   }
 
  private:
@@ -212,10 +214,11 @@ std::vector<row> stencil_rows() {
     std::string name = "sweep/stencil/size";
     for (int axis = 0; axis < N; ++axis)
       name += (axis == 0 ? "/" : "x") + std::to_string(extents[axis]);
-    rows.push_back({name, "one launch a step, replayed from a graph", [=] {
-                      return on<T>(rule, outside, extents)
-                          .against_launches(extents.size() > 1 << 22 ? 60 : 2000);
-                    }});
+    const int count = extents.size() > 1 << 22 ? 60 : 2000;
+    rows.push_back({name, "one launch a step",
+                    [=] { return on<T>(rule, outside, extents).against_launches(count, false); }});
+    rows.push_back({name + "/graph", "the same, replayed from a graph",
+                    [=] { return on<T>(rule, outside, extents).against_launches(count, true); }});
   };
   for (const da::index_t side : {16, 64, 256, 512, 1000, 1448, 2000, 3000, 4096, 8191})
     add_size(0.0, star1<double>(), boundary::constant(0), da::shape(side, side));

@@ -50,8 +50,10 @@ using schedule_of = da::detail::stencil_schedule<da::detail::rule<F>>;
 
 template <class F, class... Ts, int N>
 void check_step(model::outside kind, const da::shape<N>& extents, bool is_flipped = false) {
-  check_pass<F, Ts...>(kind, extents, 1, is_flipped,
-                       [](const auto& job) { return schedule_of<F>(job); });
+  check_pass<F, Ts...>(kind, extents, 1, is_flipped, [](auto job) {
+    job.multiprocessors = 1;  // So that a few thousand cells are enough for runs.
+    return schedule_of<F>(job);
+  });
 }
 
 template <class F, class... Ts, int N>
@@ -99,16 +101,16 @@ using section_of = da::detail::section<da::detail::rule<F>, Shape...>;
 
 TEST_CASE("the step kernel matches the host, in plain runs and at edges") {
   const model::outside kind = GENERATE(from_range(model::every_boundary));
-  check_step<line_rule, std::uint32_t>(kind, da::shape(4500));
+  check_step<line_rule, std::uint32_t>(kind, da::shape(8500));
   check_step<line_rule, std::uint32_t>(kind, da::shape(2));
-  check_step<plate_rule, std::uint32_t>(kind, da::shape(19, 270));
+  check_step<plate_rule, std::uint32_t>(kind, da::shape(27, 311));
   check_step<wide_rule, std::uint8_t>(kind, da::shape(2, 5));
-  check_step<wide_rule, std::uint8_t>(kind, da::shape(61, 70), true);
-  check_step<block_rule, std::uint32_t>(kind, da::shape(4, 19, 67));
+  check_step<wide_rule, std::uint8_t>(kind, da::shape(61, 140), true);
+  check_step<block_rule, std::uint32_t>(kind, da::shape(7, 19, 67));
   if (kind == model::outside::wrap)
-    check_step<block_rule, std::uint32_t>(kind, da::shape(35, 19, 99));
+    check_step<block_rule, std::uint32_t>(kind, da::shape(9, 19, 99));
   check_step<thick_rule, std::uint64_t>(kind, da::shape(1, 2, 3));
-  check_step<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(43, 99));
+  check_step<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(43, 199));
 }
 
 TEST_CASE("the tile kernel matches the host, with one tile and with several") {

@@ -17,15 +17,6 @@ enum class loading : std::uint8_t {
   mixed
 };
 
-inline loading loading_of(const plan& work, std::span<const mapping> inputs, index_t width) {
-  const auto is_whole = [&](const mapping& input) {
-    return packing_of(work, input, width) == packing::whole;
-  };
-  const auto is_alike = [&](const mapping& input) { return input.steps_like(inputs[0]); };
-  if (std::all_of(inputs.begin(), inputs.end(), is_whole)) return loading::whole;
-  return std::all_of(inputs.begin(), inputs.end(), is_alike) ? loading::alike : loading::mixed;
-}
-
 /// A formula's inputs, as a kernel sees them.
 template <std::signed_integral Offset, int Rank, class... Inputs>
 class device_inputs {
@@ -70,11 +61,20 @@ class device_inputs {
 
  private:
   template <std::size_t... Is>
-  device_inputs(const plan& work, std::span<const mapping> inputs, index_t width,
-                std::index_sequence<Is...> /*each*/)
-      : operands{{{work, inputs[Is], width}}...}, how_(loading_of(work, inputs, width)) {}
+  device_inputs([[maybe_unused]] const plan& work, [[maybe_unused]] std::span<const mapping> inputs,
+                [[maybe_unused]] index_t width, std::index_sequence<Is...> /*each*/)
+      : operands{{{work, inputs[Is], width}}...} {
+    if ((is_whole(nth<Is>(operands)) && ...)) return;
+    how_ = (inputs[Is].steps_like(inputs[0]) && ...) ? loading::alike : loading::mixed;
+  }
 
-  loading how_;
+  template <class T>
+  static bool is_whole([[maybe_unused]] const device_operand<const T, Offset, Rank>& input) {
+    if constexpr (is_in_memory<T>) return input.packs == packing::whole;
+    return true;
+  }
+
+  loading how_ = loading::whole;
 };
 
 /// The formula's value at each element of a patch, where its operands are `loaded`'s `Is`.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <devarray/engine/operand.cuh>
+#include <devarray/kernel/pack.cuh>
 
 #include <cstdlib>
 #include <span>
@@ -36,6 +37,31 @@ struct mapping {
   index_t leap = 0;       ///< The stride between a patch's packs.
 };
 
+/// A plan's operands. Most have few, and then a launch allocates nothing.
+class mapping_list {
+ public:
+  mapping& add(index_t first, index_t step, bool is_address) {
+    if (size_ < std::size(few_.values))
+      return *new (few_.values + size_++) mapping(first, step, is_address);
+    if (many_.empty()) {
+      many_.reserve(4 * size_);
+      many_.assign(few_.values, few_.values + size_);
+    }
+    ++size_;
+    return many_.emplace_back(first, step, is_address);
+  }
+
+  [[nodiscard]] const mapping* begin() const { return many_.empty() ? few_.values : many_.data(); }
+  [[nodiscard]] const mapping* end() const { return begin() + size_; }
+  [[nodiscard]] mapping* begin() { return many_.empty() ? few_.values : many_.data(); }
+  [[nodiscard]] mapping* end() { return begin() + size_; }
+
+ private:
+  std::size_t size_ = 0;
+  uninitialised<mapping, 4> few_;
+  std::vector<mapping> many_;
+};
+
 /// Axes of a plan, the fastest first. Those that simplifying frees stay after them, of extent 1.
 struct axis_range {
   [[nodiscard]] int end() const { return first + count; }
@@ -63,7 +89,6 @@ class plan {
       if (is_reduced)
         ordinal.strides[places_[axis]] = std::exchange(inner, inner * over.extents[axis]);
     }
-    operands_.reserve(6);
   }
 
   /// These declare the access to `op`. Outputs must come first.
@@ -87,10 +112,12 @@ class plan {
     for (const operand& input : read) add(input);
   }
 
-  [[nodiscard]] const mapping& output(std::size_t i = 0) const { return operands_[i]; }
-  [[nodiscard]] const mapping& input(std::size_t i) const { return operands_[output_count_ + i]; }
+  [[nodiscard]] const mapping& output(std::size_t i = 0) const { return operands_.begin()[i]; }
+  [[nodiscard]] const mapping& input(std::size_t i) const {
+    return operands_.begin()[output_count_ + i];
+  }
   [[nodiscard]] std::span<const mapping> operands() const {
-    return {operands_.data(), operands_.size()};
+    return {operands_.begin(), operands_.end()};
   }
   [[nodiscard]] std::span<const mapping> outputs() const { return operands().first(output_count_); }
   [[nodiscard]] std::span<const mapping> inputs() const {
@@ -186,7 +213,7 @@ class plan {
   }
 
   void add(const operand& from) {
-    mapping& added = operands_.emplace_back(from.origin, from.unit, from.owner != nullptr);
+    mapping& added = operands_.add(from.origin, from.unit, from.owner != nullptr);
     for (int axis = 0; axis < over_.rank; ++axis) added.strides[places_[axis]] = from.strides[axis];
   }
 
@@ -261,7 +288,7 @@ class plan {
 
   domain over_;
   int places_[max_rank] = {};  ///< Where each axis of the domain started.
-  std::vector<mapping> operands_;
+  mapping_list operands_;
   std::size_t output_count_ = 0;
 };
 

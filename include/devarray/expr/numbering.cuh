@@ -39,6 +39,16 @@ constexpr numbering<sizeof...(Keys)> number_by() {
 template <std::size_t Index, class... Ts>
 using nth_type = std::tuple_element_t<Index, std::tuple<Ts...>>;
 
+template <template <class> class Test, class... Leaves>
+auto find_leaf(type_list<Leaves...> /*leaves*/) {
+  return std::type_identity<
+      nth_type<first_with<std::true_type, Test<Leaves>...>(), Leaves..., void>>();
+}
+
+/// A term's first leaf for which `Test` is `std::true_type`, or else `void`.
+template <template <class> class Test, class Term>
+using first_leaf = typename decltype(find_leaf<Test>(typename Term::leaves()))::type;
+
 template <class Origin>
 struct argument_key : std::type_identity<void> {};
 template <class Call, std::size_t Argument, std::size_t Operand, class... Views>

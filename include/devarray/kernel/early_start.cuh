@@ -11,11 +11,4 @@ DEVARRAY_HOST_DEVICE inline void await_previous_kernel() {
 #endif
 }
 
-/// Lets such a kernel be scheduled now. Its wait still lasts until this one has finished.
-DEVARRAY_HOST_DEVICE inline void release_next_kernel() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <devarray/stencil/grid.cuh>
+#include <devarray/stencil/tuning.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -34,15 +35,21 @@ struct stencil_job {
 
 namespace stencil_cost {
 
-inline constexpr double launch = 2500;
+inline constexpr double launch = 1500;  ///< Between two kernels.
+inline constexpr double host_launch = 4000;
 inline constexpr double host_bound = 12000;  ///< A pass that gains from being in a graph.
 inline constexpr double bytes_per_multiprocessor = 21;  ///< In a nanosecond.
 
+inline double of_passes(double each, index_t passes) {
+  return std::max(each, passes < stencil_tuning::least_passes_for_graph ? host_launch : 0) *
+         static_cast<double>(passes);
+}
+
 template <int N>
 double of_step(const stencil_job<N>& job) {
-  const double bytes =
-      static_cast<double>(job.cells.size()) * job.weight.moved_bytes / job.multiprocessors;
-  return launch + bytes / bytes_per_multiprocessor;
+  const double cells = static_cast<double>(job.cells.size()) / job.multiprocessors;
+  return launch + cells * (job.weight.moved_bytes / bytes_per_multiprocessor +
+                           (N == 3 && cells < 20e3 ? 0.65 : 0.1));
 }
 
 /// One block that loads `loaded` cells, and then steps `stepped` in all.
@@ -50,13 +57,14 @@ inline double of_tile(const rule_weight& weight, double loaded, double stepped, 
   const double accesses = weight.words * (2 + weight.radius * (2 * weight.rank - 1.6));
   const double per_cell = 0.018 * accesses + (weight.rank == 1   ? 0
                                               : weight.rank == 2 ? 0.05
-                                                                 : 0.17);
-  return 500 + loaded * (0.11 * weight.rank + weight.moved_bytes / (2 * bytes_per_multiprocessor)) +
+                                                                 : 0.33);
+  return 1500 +
+         loaded * (0.11 * weight.rank + weight.moved_bytes / (2 * bytes_per_multiprocessor)) +
          stepped * per_cell + steps * 200;
 }
 
 inline double of_sheet(const rule_weight& weight, int steps) {
-  return 2000 + 150 * weight.moved_bytes + steps * (50 + 90 * weight.words * (1 + weight.radius));
+  return 1000 + 80 * weight.moved_bytes + steps * (50 + 90 * weight.words * (1 + weight.radius));
 }
 
 /// A multiprocessor streams one plane of `cells`, and writes `owned` of them.

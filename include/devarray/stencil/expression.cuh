@@ -28,14 +28,14 @@ struct pending_step {
     const slab<N, Rule::fields> to{out, cells};
     stencil_output<N, Outs...> output;
     to.locate_all(output);
-    const step_plan<N> threads(cells, has_dense_rows && to.has_dense_rows(),
+    const step_plan<N> threads(cells, arrays & to.addresses(cells.extents()),
                                op.context().limits.multiprocessors);
     launch_schedule(op, "stencil", work, step_kernel<Rule, decltype(output)>(threads),
                     {threads.blocks, stencil_tuning::step_block}, input, output, threads);
   }
 
   stencil_input<Rule> input;
-  bool has_dense_rows;
+  addressing arrays;
 };
 
 template <class Rule>
@@ -102,7 +102,7 @@ auto step_expression(const bounded_rule<Rule>& stepped,
   const shape<Rule::rank> extents = std::get<0>(std::tie(arrays...)).shape();
   const typename bounded_rule<Rule>::sources from{{access::of(arrays).to_operand({})...},
                                                   {{}, extents}};
-  const pending_step<Rule> step{stepped.reading(extents, from), from.has_dense_rows()};
+  const pending_step<Rule> step{stepped.reading(extents, from), from.addresses(extents)};
   std::vector<held_use> tables;
   for (const operand& array : from.arrays)
     tables.push_back({array.owner, {array.span(extents), access_mode::read}});

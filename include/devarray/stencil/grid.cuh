@@ -122,13 +122,15 @@ class grid_axis {
   }
 
   /// Where to read for `i`, which is below the extent, and at most `max_radius` below 0.
-  [[nodiscard]] __device__ index_t read_before(index_t i) const {
-    return i < 0 ? ghosts_[0].at(-1 - i) : i;
+  template <std::signed_integral Index>
+  [[nodiscard]] __device__ Index read_before(Index i) const {
+    return i < 0 ? static_cast<Index>(ghosts_[0].at(-1 - i)) : i;
   }
 
   /// The same for an `i` that isn't negative, and may be past the end.
-  [[nodiscard]] __device__ index_t read_after(index_t i) const {
-    return i >= extent_ ? ghosts_[1].at(i - extent_) : i;
+  template <std::signed_integral Index>
+  [[nodiscard]] __device__ Index read_after(Index i) const {
+    return i >= static_cast<Index>(extent_) ? static_cast<Index>(ghosts_[1].at(i - extent_)) : i;
   }
 
   /// The position of a halo's cell. It is always in the grid, and right where that matters.
@@ -197,8 +199,9 @@ struct grid {
 /// An array, as a kernel addresses it by the grid's own indices.
 template <class T, int N>
 struct field {
+  template <std::signed_integral Index = index_t>
   [[nodiscard]] __device__ T* find(const indices<N>& at) const {
-    return origin + strided_offset(at, strides);
+    return origin + static_cast<Index>(strided_offset(at, strides));
   }
 
   T* origin;

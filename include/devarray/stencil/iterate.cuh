@@ -51,8 +51,8 @@ class local_stepper {
     // The host can't launch passes as fast as a small grid takes them. An even number ends in the
     // arrays that it began with.
     constexpr int replayed = stencil_tuning::passes_in_graph;
-    if (count >= 8 * replayed && schedule_.cost() < stencil_cost::host_bound &&
-        this_thread().capture == nullptr) {
+    if (count >= stencil_tuning::least_passes_for_graph &&
+        schedule_.cost() < stencil_cost::host_bound && this_thread().capture == nullptr) {
       const graph passes = capture([&] { take(replayed); }, where_);
       for (; count >= replayed; count -= replayed) passes.launch({}, where_);
     }

@@ -21,23 +21,25 @@ class padded_window {
   static constexpr int along = run_axis(N);
 
  public:
-  /// The run itself must be in the grid.
+  /// The run itself must be in the grid, and every offset must fit an `Index`.
+  template <std::signed_integral Index>
   __device__ void fill(const grid<N>& over, const field<const T, N>& from,
                        const side_values<T, N>& sides, const indices<N>& first) {
     // For the cells before and after the run: how far from its first they are in memory.
-    index_t offsets[N][2 * Radius];
+    Index offsets[N][2 * Radius];
     bool is_constant[N][2 * Radius];
     unrolled<N * 2 * Radius>([&](int each) {
       const int axis = each / (2 * Radius);
       const int k = each % (2 * Radius);
-      const index_t i = first[axis] + k - Radius + (k < Radius ? 0 : inside(axis));
+      const auto own = static_cast<Index>(first[axis]);
+      const Index i = own + k - Radius + (k < Radius ? 0 : inside(axis));
       offsets[axis][k] =
-          ((k < Radius ? over[axis].read_before(i) : over[axis].read_after(i)) - first[axis]) *
-          from.strides[axis];
+          ((k < Radius ? over[axis].read_before(i) : over[axis].read_after(i)) - own) *
+          static_cast<Index>(from.strides[axis]);
       is_constant[axis][k] = k < Radius ? over[axis].is_before(i) : over[axis].is_after(i);
     });
 
-    const T* const centre = from.find(first);
+    const T* const centre = from.template find<Index>(first);
     unrolled<lines>([&](int line) {
       unrolled<length>([&](int cell) {
         const auto place = [&](int axis) {

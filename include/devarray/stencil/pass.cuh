@@ -11,6 +11,16 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
+/// What holds for every array of a launch.
+struct addressing {
+  friend addressing operator&(const addressing& a, const addressing& b) {
+    return {a.has_dense_rows && b.has_dense_rows, a.has_short_offsets && b.has_short_offsets};
+  }
+
+  bool has_dense_rows = true;     ///< Neighbours along the last axis are neighbours in memory.
+  bool has_short_offsets = true;  ///< They fit 30 bits.
+};
+
 /// Arrays of one shape, which hold `cells` of a grid: all of it, or a range of its rows.
 template <int N, std::size_t Count>
 struct slab {
@@ -33,9 +43,15 @@ struct slab {
     for (const operand& array : arrays) op.touch(array.owner, {array.span(cells.extents()), mode});
   }
 
-  /// Neighbours along the last axis are neighbours in memory.
-  [[nodiscard]] bool has_dense_rows() const {
-    return std::ranges::all_of(arrays, [](const operand& array) { return array.strides[0] == 1; });
+  [[nodiscard]] addressing addresses(const shape<N>& whole) const {
+    addressing all;
+    for (const operand& array : arrays) {
+      index_t reach = whole.size();
+      for (int axis = 0; axis < N; ++axis)
+        reach += (whole[axis] + max_radius) * std::abs(array.strides[N - 1 - axis]);
+      all = all & addressing{array.strides[0] == 1, reach < INT32_MAX / 2};
+    }
+    return all;
   }
 
   std::array<operand, Count> arrays;
@@ -114,7 +130,7 @@ struct pass {
   const operation& op;
   stencil_input<Rule> input;
   Output output;
-  bool has_dense_rows;
+  addressing arrays;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -43,9 +43,9 @@ class stencil_schedule {
                                int least = 1, int most = INT32_MAX) {
     stencil_schedule chosen(job);
     if (steps < 2 || most < 2 || job.cells.size() == 0) return chosen;
-    double quickest = least > 1 ? INFINITY : chosen.cost_ * static_cast<double>(steps);
+    double quickest = least > 1 ? INFINITY : stencil_cost::of_passes(chosen.cost_, steps);
     const auto consider = [&](int depth, const auto& launch) {
-      const double time = launch.cost() * static_cast<double>(ceil_div<index_t>(steps, depth));
+      const double time = stencil_cost::of_passes(launch.cost(), ceil_div<index_t>(steps, depth));
       if (depth < least || depth > most || time >= quickest || launch.spills(where)) return;
       chosen = {job, depth, launch};
       quickest = time;
@@ -87,10 +87,12 @@ class stencil_schedule {
     operation op(where);
     from.touch(op, access_mode::read);
     to.touch(op, access_mode::write);
-    pass<Rule> one{
-        op, stepped.reading(job_.whole, from), {}, from.has_dense_rows() && to.has_dense_rows()};
+    pass<Rule> one{op,
+                   stepped.reading(job_.whole, from),
+                   {},
+                   from.addresses(job_.whole) & to.addresses(job_.whole)};
     to.locate_all(one.output);
-    steps == 1 ? launch_step(one, job_.cells) : many_(one, steps);
+    steps == 1 ? launch_step(one, job_.cells, job_.multiprocessors) : many_(one, steps);
   }
 
  private:

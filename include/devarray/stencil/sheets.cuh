@@ -73,15 +73,18 @@ class stencil_sheet {
     });
     __syncthreads();
     typename Rule::template each<patch> around;
-    for_each_constant<Rule::arrays>([&](auto n) {
-      unrolled<rows + 2 * radius>([&](int r) {
+    const auto widen_rows = [&](int r) {
+      for_each_constant<Rule::arrays>([&](auto n) {
         widen_row<n.value>(shared, r - radius, nth<n.value>(around) + r * columns);
       });
-    });
+    };
+    unrolled<2 * radius>(widen_rows);
 
     unrolled<rows * width>([&](int k) {
       const int r = k / width;
       const int j = k % width;
+      // A row at a time, so that one warp's shuffles overlap another's arithmetic.
+      if (j == 0) widen_rows(r + 2 * radius);
       const bool moves = (moving_ >> k & 1) != 0;
       if (is_skipped(moves)) return;
       const indices<2> position(in_.over[0].position(top_ + r), in_.over[1].position(left_ + j));
@@ -157,7 +160,6 @@ __global__ void __launch_bounds__(sheet_plan::warps* warp_size)
                             begin[1] - work.steps * Rule::radius);
   DEVARRAY_ROLLED
   for (int step = 0; step < work.steps; ++step) sheet.advance(shared[step & 1]);
-  release_next_kernel();
   sheet.store(out, begin, end);
 }
 

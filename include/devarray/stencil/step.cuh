@@ -13,19 +13,21 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 /// The new values of a run of `Count` cells, with any boundary and strides.
-template <int Count, class Rule, std::size_t... Is, class... Outs>
+template <int Count, class Index = index_t, class Rule, std::size_t... Is, class... Outs>
 __device__ void step_near_edge(const stencil_input<Rule>& in, const indices<Rule::rank>& first,
                                numbered<std::index_sequence<Is...>, Outs...>* values) {
   typename Rule::template each<padded_windows<Rule::rank, Rule::radius, Count>::template of>
       windows;
   for_each_constant<Rule::arrays>([&](auto n) {
-    nth<n.value>(windows).fill(in.over, nth<n.value>(in.from), nth<n.value>(in.sides), first);
+    nth<n.value>(windows).template fill<Index>(in.over, nth<n.value>(in.from),
+                                               nth<n.value>(in.sides), first);
   });
   unrolled<Count>([&](int k) {
     indices<Rule::rank> at = first;
     at[run_axis(Rule::rank)] += k;
     bool moves = true;
-    unrolled<Rule::rank>([&](int axis) { moves &= in.over[axis].moves(at[axis]); });
+    unrolled<Rule::rank>(
+        [&](int axis) { moves &= in.over[axis].moves(static_cast<Index>(at[axis])); });
     const auto look = [&](auto n) { return nth<n.value>(windows).around(k, at); };
     values[k] = {{convert<Outs>(*nth<Is>(windows).around(k, at).centre)}...};
     if (is_skipped(moves)) return;
@@ -36,27 +38,26 @@ __device__ void step_near_edge(const stencil_input<Rule>& in, const indices<Rule
 
 /// Which cells a thread takes.
 template <int N>
-struct step_plan {
+struct step_plan : addressing {
   static constexpr int along = run_axis(N);
 
   /// Between the cells of a run. On a line they are a block apart, so that lanes stay together.
   static constexpr int gap = N == 1 ? stencil_tuning::step_block : 1;
 
-  step_plan(const box<N>& wanted, bool dense, int multiprocessors)
-      : cells(wanted), has_dense_rows(dense) {
+  step_plan(const box<N>& wanted, const addressing& arrays, int multiprocessors)
+      : addressing(arrays), cells(wanted) {
     const shape<N> extents = cells.extents();
     const index_t share = extents.size() / multiprocessors;
-    // A small grid needs all the threads that it can have.
     run =
         extents[along] >= stencil_tuning::step_run && share >= stencil_tuning::least_cells_for_runs
             ? stencil_tuning::step_run
             : 1;
     planes = static_cast<int>(std::clamp<index_t>(share / stencil_tuning::step_cells_per_plane, 1,
-                                                  run == 1 ? 1 : stencil_tuning::step_planes));
+                                                  stencil_tuning::step_planes));
     int spare = std::countr_zero(unsigned{stencil_tuning::step_block});
     order.rank = N;
     for (int axis = N - 1; axis >= 0; --axis) {
-      const index_t threads = ceil_div<index_t>(extents[axis], taken(axis));
+      const index_t threads = ceil_div<index_t>(extents[axis], taken(axis, run));
       const int most = axis == 2 ? stencil_tuning::step_row_bits : spare;
       bits[axis] =
           axis == 0 ? spare
@@ -69,11 +70,11 @@ struct step_plan {
   }
 
   /// By one thread.
-  [[nodiscard]] DEVARRAY_HOST_DEVICE int taken(int axis) const {
-    return axis == along ? run : axis == 0 ? planes : 1;
+  [[nodiscard]] DEVARRAY_HOST_DEVICE int taken(int axis, int in_run) const {
+    return axis == along ? in_run : axis == 0 && in_run > 1 ? planes : 1;
   }
 
-  [[nodiscard]] __device__ indices<N> first_cell() const {
+  [[nodiscard]] __device__ indices<N> first_cell(int in_run) const {
     const digits<std::uint32_t, N> block = order.split(blockIdx.x);
     unsigned thread = threadIdx.x;
     indices<N> at = cells.begin;
@@ -81,14 +82,13 @@ struct step_plan {
       const int axis = N - 1 - k;
       const index_t first = index_t{block.along[k]} << bits[axis];
       const unsigned own = thread & ((1U << bits[axis]) - 1);
-      at[axis] += N == 1 ? first * run + own : (first + own) * taken(axis);
+      at[axis] += N == 1 ? first * in_run + own : (first + own) * taken(axis, in_run);
       thread >>= bits[axis];
     });
     return at;
   }
 
   box<N> cells;
-  bool has_dense_rows;
   int run;
   int planes;
   int bits[N] = {};  ///< Of a block's threads, along each axis.
@@ -97,25 +97,26 @@ struct step_plan {
 };
 
 /// Steps a thread's run. Every cell is read before any is written, so that they share their loads.
-template <int Run, bool NearEdge, class Rule, int N, std::size_t... Is, class... Outs>
+template <bool NearEdge, class Rule, int N, std::size_t... Is, class... Outs>
 __device__ void step_run(const stencil_input<Rule>& in,
                          const numbered<std::index_sequence<Is...>, field<Outs, N>...>& out,
                          indices<N> first, index_t end) {
   constexpr int along = step_plan<N>::along;
   constexpr int gap = step_plan<N>::gap;
-  bundle<Outs...> values[Run];
+  constexpr int run = stencil_tuning::step_run;
+  bundle<Outs...> values[run];
   int repeated = 0;
   if constexpr (NearEdge && gap == 1) {
     // The last run steps back to fit, and leaves the cells that another has.
-    repeated = static_cast<int>(::max(first[along] + Run - end, index_t{0}));
+    repeated = static_cast<int>(::max(first[along] + run - end, index_t{0}));
     first[along] -= repeated;
-    step_near_edge<Run>(in, first, values);
+    step_near_edge<run>(in, first, values);
   } else if constexpr (NearEdge) {
-    unrolled<Run>([&](int k) {
+    unrolled<run>([&](int k) {
       step_near_edge<1>(in, indices<N>(::min(first[0] + k * gap, end - 1)), values + k);
     });
   } else {
-    unrolled<Run>([&](int k) {
+    unrolled<run>([&](int k) {
       indices<N> at = first;
       at[along] += k * gap;
       const auto result = in.apply([&](auto n) {
@@ -126,7 +127,7 @@ __device__ void step_run(const stencil_input<Rule>& in,
       values[k] = {{convert<Outs>(value_at<Is>(result))}...};
     });
   }
-  unrolled<Run>([&](int k) {
+  unrolled<run>([&](int k) {
     if (NearEdge && (gap == 1 ? k < repeated : first[along] + k * gap >= end)) return;
     const auto store = [&](const auto& to, const auto& value) {
       to.find(first)[k * gap * to.strides[along]] = value;
@@ -135,59 +136,79 @@ __device__ void step_run(const stencil_input<Rule>& in,
   });
 }
 
-template <int Run, bool NearEdge, class Rule, class Output, int N>
+template <class Index, class Rule, int N, std::size_t... Is, class... Outs>
+__device__ void step_cell(const stencil_input<Rule>& in,
+                          const numbered<std::index_sequence<Is...>, field<Outs, N>...>& out,
+                          const indices<N>& at) {
+  bundle<Outs...> values;
+  step_near_edge<1, Index>(in, at, &values);
+  ((*nth<Is>(out).template find<Index>(at) = nth<Is>(values)), ...);
+}
+
+template <bool NearEdge, class Rule, class Output, int N>
 __device__ void step_runs(const stencil_input<Rule>& in, const Output& out,
                           const step_plan<N>& work, indices<N> at) {
   const index_t end = work.cells.end[work.along];
-  if constexpr (N < 3 || Run == 1) {
-    step_run<Run, NearEdge>(in, out, at, end);
+  if constexpr (N < 3) {
+    step_run<NearEdge>(in, out, at, end);
   } else {
     DEVARRAY_ROLLED
     for (auto left = static_cast<int>(::min(index_t{work.planes}, work.cells.end[0] - at[0]));
          left-- > 0; ++at[0]) {
       // Most of a run's loads hit a cache, so by themselves they would keep memory too idle.
-      const indices<N> next(at[0] + Rule::radius + 1, at[1] + threadIdx.x % Run, at[2]);
+      const indices<N> next(at[0] + Rule::radius + 1,
+                            at[1] + threadIdx.x % stencil_tuning::step_run, at[2]);
       if (left > 0 && (!NearEdge || (next[0] < in.over[0].held_end() && next[1] < end)))
         for_each_constant<Rule::arrays>(
             [&](auto n) { prefetch(nth<n.value>(in.from).find(next)); });
-      step_run<Run, NearEdge>(in, out, at, end);
+      step_run<NearEdge>(in, out, at, end);
     }
   }
 }
 
-template <int Run, class Rule, class Output>
+template <class Rule, class Output>
 __global__ void __launch_bounds__(stencil_tuning::step_block,
-                                  stencil_tuning::step_occupancy(Run, Rule::rank, Rule::radius,
+                                  stencil_tuning::step_occupancy(Rule::rank, Rule::radius,
                                                                  Rule::words(Rule::arrays)))
     stencil_step(stencil_input<Rule> in, Output out, step_plan<Rule::rank> work) {
-  const indices<Rule::rank> at = work.first_cell();
+  const indices<Rule::rank> at = work.first_cell(stencil_tuning::step_run);
   bool is_wanted = true;
   bool is_plain = work.has_dense_rows;
   unrolled<Rule::rank>([&](int axis) {
-    const index_t last = at[axis] + (work.taken(axis) - 1) * work.gap;
+    const index_t last = at[axis] + (work.taken(axis, stencil_tuning::step_run) - 1) * work.gap;
     is_wanted &= at[axis] < work.cells.end[axis];
     is_plain &= at[axis] >= Rule::radius && last < in.over[axis].extent() - Rule::radius &&
                 last < work.cells.end[axis];
   });
-  if constexpr (Run > 1) is_plain = __all_sync(~0U, is_plain || !is_wanted) != 0;
+  is_plain = __all_sync(~0U, is_plain || !is_wanted) != 0;
   await_previous_kernel();
   if (!is_wanted) return;
-  if constexpr (Run > 1) {
-    if (is_plain) return step_runs<Run, false>(in, out, work, at);
-  }
-  step_runs<Run, true>(in, out, work, at);
+  is_plain ? step_runs<false>(in, out, work, at) : step_runs<true>(in, out, work, at);
+}
+
+/// A thread for each cell: for a grid that is too thin for runs, or too small to spare threads.
+template <class Index, class Rule, class Output>
+__global__ void __launch_bounds__(stencil_tuning::step_block)
+    stencil_cells(stencil_input<Rule> in, Output out, step_plan<Rule::rank> work) {
+  const indices<Rule::rank> at = work.first_cell(1);
+  bool is_wanted = true;
+  unrolled<Rule::rank>([&](int axis) {
+    is_wanted &= static_cast<Index>(at[axis]) < static_cast<Index>(work.cells.end[axis]);
+  });
+  await_previous_kernel();
+  if (is_wanted) step_cell<Index>(in, out, at);
 }
 
 template <class Rule, class Output>
 auto step_kernel(const step_plan<Rule::rank>& work) {
-  return work.run == 1 ? stencil_step<1, Rule, Output>
-                       : stencil_step<stencil_tuning::step_run, Rule, Output>;
+  if (work.run > 1) return stencil_step<Rule, Output>;
+  return work.has_short_offsets ? stencil_cells<int, Rule, Output>
+                                : stencil_cells<index_t, Rule, Output>;
 }
 
 template <class Rule, class Output>
-void launch_step(const pass<Rule, Output>& one, const box<Rule::rank>& cells) {
-  const step_plan<Rule::rank> work(cells, one.has_dense_rows,
-                                   one.op.context().limits.multiprocessors);
+void launch_step(const pass<Rule, Output>& one, const box<Rule::rank>& cells, int multiprocessors) {
+  const step_plan<Rule::rank> work(cells, one.arrays, multiprocessors);
   one.launch(step_kernel<Rule, Output>(work), {work.blocks, stencil_tuning::step_block}, work);
 }
 

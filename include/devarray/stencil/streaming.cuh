@@ -96,7 +96,7 @@ class stream_launch {
   void operator()(const pass<Rule>& one, int steps) const {
     stream_plan<N> work = work_;
     work.steps = steps;
-    work.has_dense_rows = one.has_dense_rows;
+    work.has_dense_rows = one.arrays.has_dense_rows;
     one.launch(kernel_, config_, work);
     rims_(one, steps);
   }
@@ -134,7 +134,7 @@ class stream_launch {
                             (N == 3 ? stencil_tuning::plane_tail : stencil_tuning::strip_tail);
       const double cost =
           stencil_cost::launch +
-          rounds * plane * static_cast<double>(length + 2 * depth_ * Rule::radius + 6);
+          rounds * plane * static_cast<double>(length + 2 * depth_ * Rule::radius + 4);
       if (cost >= cost_) continue;
       cost_ = cost;
       work_.length = static_cast<int>(length);

@@ -261,7 +261,6 @@ __global__ void __launch_bounds__(stencil_tuning::tile_block)
   tile.load();
   DEVARRAY_ROLLED
   for (int step = 0; step < work.steps; ++step) tile.advance(step, work.steps - 1 - step);
-  release_next_kernel();
   tile.store(out, work.steps);
 }
 

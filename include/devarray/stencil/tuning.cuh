@@ -9,15 +9,15 @@ namespace devarray::inline DEVARRAY_ABI::detail::stencil_tuning {
 
 inline constexpr int step_block = 256;
 inline constexpr int step_run = 8;
-inline constexpr index_t least_cells_for_runs = 1024;  ///< On a multiprocessor.
+inline constexpr index_t least_cells_for_runs = 8192;  ///< On a multiprocessor.
 inline constexpr int step_row_bits = 6;  ///< Of the threads along a row, in three dimensions.
-inline constexpr int step_planes = 4;
+inline constexpr int step_planes = 2;
 inline constexpr index_t step_cells_per_plane = 8192;  ///< Likewise.
 
 /// Blocks on a multiprocessor, such that a run's loads fit in registers.
-constexpr int step_occupancy(int run, int rank, int radius, int words) {
-  if (run == 1) return 2;
-  return rank == 3 || radius * words > 8 ? 2 : radius * words > 4 ? 3 : 4;
+constexpr int step_occupancy(int rank, int radius, int words) {
+  if (rank == 3) return radius * words == 1 ? 3 : 2;
+  return radius * words > 8 ? 2 : radius * words > 4 ? 3 : 4;
 }
 
 inline constexpr int tile_block = 512;
@@ -26,6 +26,7 @@ inline constexpr int most_tile_depth = 512;
 inline constexpr int tile_bytes = 100 * 1024;
 
 inline constexpr int passes_in_graph = 16;
+inline constexpr int least_passes_for_graph = 8 * passes_in_graph;
 
 inline constexpr int sheet_warps = 8;
 inline constexpr int sheet_rows = 8;

@@ -26,10 +26,16 @@ inline int axis_past_the_cache(const plan& work) {
 
 /// Each piece's offsets must fit 31 bits, which halves a kernel's index arithmetic.
 inline int map_axis_to_split(const plan& work) {
+  if (work.kept.count == 1) {
+    index_t stride = 0;
+    for (const mapping& each : work.operands())
+      stride = std::max(stride, std::abs(each.strides[0]));
+    return (work.extents[0] - 1) * stride >= most_patches ? 0 : -1;
+  }
   const reach longest = longest_reach(work, work.kept);
   if (longest.elements >= most_patches) return longest.axis;
   // The output's elements are distinct, so its reach bounds the size as well.
-  return work.kept.count > 1 ? axis_past_the_cache(work) : -1;
+  return axis_past_the_cache(work);
 }
 
 /// Where a thread's `count` elements lie, if not side by side in memory. Neighbours on an outer

@@ -82,13 +82,10 @@ concept is_certainly_over_pairs =
     pairs_in<typename Leaf::origin::source_type, typename Leaf::origin::axes_type>.is_certain;
 
 /// The first such leaf of a term, or `void`.
-template <class... Leaves>
-auto first_over_pairs(type_list<Leaves...> /*leaves*/) {
-  return std::type_identity<nth_type<
-      first_with<std::true_type, std::bool_constant<over_pairs<Leaves>>...>(), Leaves..., void>>();
-}
+template <class Leaf>
+using is_over_pairs = std::bool_constant<over_pairs<Leaf>>;
 
 template <class Term>
-using pair_leaf = typename decltype(first_over_pairs(typename Term::leaves()))::type;
+using pair_leaf = first_leaf<is_over_pairs, Term>;
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -98,14 +98,11 @@ bool reads_anywhere(Term& from, const operand& written, const domain& over) {
   return found;
 }
 
-template <class... Leaves>
-auto first_inlinable(type_list<Leaves...> /*leaves*/) {
-  return std::type_identity<nth_type<
-      first_with<std::true_type, std::bool_constant<inlinable<Leaves>>...>(), Leaves..., void>>();
-}
+template <class Leaf>
+using is_inlinable = std::bool_constant<inlinable<Leaf>>;
 
 template <class Term>
-using first_promise = typename decltype(first_inlinable(typename Term::leaves()))::type;
+using first_promise = first_leaf<is_inlinable, Term>;
 
 /// The term may have just one element for each result of its first reduction, which isn't for
 /// pairs.
@@ -159,7 +156,9 @@ bool try_fused(const operand& /*out*/, Term& /*work*/, const call_site& /*where*
 template <class T, bool MayOverlap, int N, class Term>
 void run(const operand& out, const shape<N>& extents, Term& work, const call_site& where) {
   // A function may have a kernel of its own, for when it is the whole formula.
-  if constexpr (requires { work.body.formula.f.template try_whole<T>(out, extents, work, where); }) {
+  if constexpr (requires {
+                  work.body.formula.f.template try_whole<T>(out, extents, work, where);
+                }) {
     if (work.body.formula.f.template try_whole<T>(out, extents, work, where)) return;
   }
   if constexpr (has_promises<Term>) {

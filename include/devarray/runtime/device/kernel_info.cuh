@@ -24,7 +24,7 @@ struct kernel_facts {
 };
 
 /// Asks the driver once for each kernel and device.
-inline kernel_facts facts_of(const void* kernel, int device, const call_site& where) {
+inline const kernel_facts& facts_of(const void* kernel, int device, const call_site& where) {
   struct entry {
     const void* kernel;
     int device;
@@ -32,8 +32,8 @@ inline kernel_facts facts_of(const void* kernel, int device, const call_site& wh
     const entry* next;
   };
   // Chains that only grow, so a launch reads them with no lock. They compile faster than a map.
-  static std::atomic<const entry*> chains[61];
-  auto& chain = chains[reinterpret_cast<std::uintptr_t>(kernel) % std::size(chains)];
+  static std::atomic<const entry*> chains[64];
+  auto& chain = chains[reinterpret_cast<std::uintptr_t>(kernel) / 16 % std::size(chains)];
   for (const entry* known = chain; known != nullptr; known = known->next) {
     if (known->kernel == kernel && known->device == device) return known->facts;
   }
@@ -45,7 +45,7 @@ inline kernel_facts facts_of(const void* kernel, int device, const call_site& wh
       raw.ptxVersion};
   auto* const added = new entry{kernel, device, facts, chain};
   while (!chain.compare_exchange_weak(added->next, added)) {}
-  return facts;
+  return added->facts;
 }
 
 template <class... Params>

@@ -55,8 +55,9 @@ class operation {
     if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
 
     owner->uses().order(*line_, what);
-    (count_ < first_.size() ? first_[count_] : rest_.emplace_front()) =
-        touched{&owner->uses(), what};
+    touched& entry = count_ < first_.size() ? first_[count_] : rest_.emplace_front();
+    entry.uses = &owner->uses();
+    entry.what = what;
     ++count_;
   }
 
@@ -82,7 +83,10 @@ class operation {
   };
 
   void require_device(const char* what, int device) const {
-    if (device == context_->id) return;
+    if (device != context_->id) throw_other_device(what, device);
+  }
+
+  [[noreturn]] void throw_other_device(const char* what, int device) const {
     throw launch_error(concat(what, " is on device ", device, ", but the call runs on device ",
                               context_->id, "; select its device with device_scope"),
                        where_);
