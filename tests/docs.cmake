@@ -1,9 +1,11 @@
 # Writes the Nth C++ block of each page to docs/PAGE_N.inc, and insists that a test includes it.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-file(STRINGS docs.cu included REGEX "\\.inc")
-file(STRINGS linalg.cu also REGEX "\\.inc")
-list(APPEND included ${also} README_1.inc)
+set(included README_1.inc)
+foreach(test docs.cu linalg.cu mpi.cu stencil.cu)
+  file(STRINGS ${test} lines REGEX "\\.inc")
+  list(APPEND included ${lines})
+endforeach()
 
 foreach(page IN LISTS pages)
   cmake_path(GET page STEM stem)

@@ -1,6 +1,12 @@
 // Each case must draw an error or a warning that has the text in its comment. With no
 // case selected, the file compiles.
 #include <devarray/devarray.cuh>
+#if defined(stencil_type) || defined(stencil_const)
+#  include <devarray/stencil.cuh>
+struct rule {
+  __device__ float operator()(devarray::window<float, 1> u) const { return u(1); }
+};
+#endif
 
 namespace da = devarray;
 
@@ -61,6 +67,10 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
   m *= 0.5;
 #elif defined(bare_axis)            // error: name the axis with da::axis
   static_cast<void>(da::sum(m, 0));
+#elif defined(stencil_type)         // error: its window's element type
+  static_cast<void>(da::stencil(rule(), da::boundary::wrap)(m[0]));
+#elif defined(stencil_const)        // error: rule updates is read-only
+  da::stencil(rule(), da::boundary::wrap).iterate(1, std::as_const(a));
 #elif defined(write_read_only)      // error: read-only
   std::as_const(a)[0].assign(1);
 #endif

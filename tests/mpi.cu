@@ -228,6 +228,14 @@ TEST_CASE("all ranks write and read one file") {
   CHECK(holds(parts, std::vector<float>(26)));
 }
 
+TEST_CASE("the manual's distributed array") {
+  const shared_folder folder;
+  const da::stencil relax(model::relax(), da::boundary::wrap);
+#include "docs/mpi_1.inc"
+  CHECK(std::abs(total - 4950) < 1e-9);
+  CHECK(da::load_npy<double>("line.npy").at(50) == 50);
+}
+
 TEST_CASE("a save that fails on one rank leaves the old file, and no other") {
   const shared_folder folder;
   const auto old = dice(4).values<float>(5000, -1, 1);

@@ -151,6 +151,10 @@ class Heat(Case):
         self.assertEqual(u.dtype, np.float32)
         self.assertTrue(8e-5 < abs(stepped(u, 1, (0, 1, 0, 0)) - u).max() < 1e-4)
 
+    def test_gray_scott_picture(self) -> None:
+        self.verified("gray_scott --n 9 --steps 3 --png v.png")
+        self.assertEqual((self.folder / "v.png").read_bytes()[:4], b"\x89PNG")
+
 
 class HeatMpi(Case):
     def on_ranks(self, ranks: int, arguments: str) -> subprocess.CompletedProcess[str]:

@@ -248,3 +248,31 @@ TEST_CASE("arguments that can't be stepped are refused, and stay as they were") 
   CHECK_LOCATED(shape_error, "sides for 2 axes",
                 da::stencil(slope(), da::boundary::constant({{1, 2}, {3, 4}})));
 }
+
+namespace manual {
+
+#include "docs/stencil_2.inc"
+
+TEST_CASE("the manual's stencils") {
+  auto plate = da::zeros<double>({4, 5});
+  plate(0, 0) = 20;
+#include "docs/stencil_1.inc"
+  CHECK(next.at(3, 0) == 4);
+  CHECK(steps == 1);
+  CHECK(all_of(abs(plate - 1) < 1e-6).item());
+
+  // At speed 1, a pulse moves a cell in each step.
+  auto u = da::zeros<float>(120);
+  auto before = u.copy();
+  u(6) = before(5) = 1;
+  advance(u, before, da::ones<float>(120));
+  CHECK(u.to_vector() == tabulate(120, [](index_t i) { return i == 106 ? 1.0F : 0.0F; }));
+}
+
+TEST_CASE("the README's stencil") {
+  auto ring = da::to_device({4.0, 0.0, 8.0});
+#include "docs/README_3.inc"
+  CHECK(all_of(abs(ring - 4) < 1e-12).item());
+}
+
+}  // namespace manual
