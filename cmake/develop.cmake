@@ -1,6 +1,6 @@
 # How the project's own programs are built. A consumer sees none of this.
 option(DEVARRAY_WERROR "Treat warnings as errors" OFF)
-option(DEVARRAY_QUICK_KERNELS "Leave the kernels of the suite and benchmarks as unoptimised PTX" OFF)
+option(DEVARRAY_QUICK_KERNELS "Leave the kernels of the largest programs as unoptimised PTX" OFF)
 
 if(NOT DEVARRAY_SIMULATOR)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})

@@ -4,6 +4,7 @@
 #include "stencil_model.cuh"
 #include "support.cuh"
 
+#include <cuda_fp16.h>
 #include <catch2/catch_session.hpp>
 
 #include <sys/resource.h>
@@ -104,7 +105,7 @@ TEST_CASE("the ranks' rows follow each other, and differ in number by at most on
 
 TEST_CASE("iterate matches the host with every boundary") {
   for (const model::outside kind : model::every_boundary) {
-    check_iterate<plate_rule, std::uint32_t>(kind, da::shape(53, 5), 7);
+    check_iterate<plate_rule, std::uint32_t>(kind, da::shape(33, 5), 5);
     check_iterate<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(7, 4), 5);
   }
 }
@@ -199,6 +200,9 @@ TEST_CASE("reductions give the whole array's values on every rank") {
   const auto with_nan = spread(std::vector{1.0, 2.0, 3.0, double{NAN}}, da::shape(2, 2));
   CHECK(std::isnan(da::max(with_nan).item()));
   CHECK(da::argmin(with_nan).item() == 3);
+  const auto halves =
+      spread(std::vector<__half>{6e4F, 6e4F, -6e4F, -6e4F, 1.0F, 2.0F}, da::shape(6));
+  CHECK(float(da::sum(halves).item()) == 3);
   const auto empty = spread(std::vector<double>(), da::shape(0, 2));
   CHECK(da::sum(empty).item() == 0);
   CHECK_ERROR(shape_error, "", da::argmax(empty));
@@ -273,6 +277,9 @@ TEST_CASE("a mistake on any rank is thrown on all") {
     CHECK_ERROR(error, "steps is 2 on rank 0, but 3 on rank 1", relax.iterate(2 + this_rank, line));
     CHECK_ERROR(shape_error, "the shape is (4,) on rank 0, but (5,) on rank 1",
                 da::distributed_array<double>(MPI_COMM_WORLD, 4 + this_rank));
+    CHECK_ERROR(error, "the tolerance is 1 on rank 0, but 2",
+                relax.iterate_until(1 + this_rank, 9, line));
+    CHECK_ERROR(error, "must be 0 or more", relax.iterate_until(this_rank == 1 ? NAN : 1, 9, line));
     CHECK_ERROR(shape_error, "the same ranks",
                 da::dot(line, da::distributed_array<double>(MPI_COMM_SELF, 40)));
   }

@@ -45,6 +45,16 @@ struct count_up {
   __device__ int operator()(da::window<int, 1> u) const { return u(-1) + 1; }
 };
 
+struct rgb {
+  std::uint8_t red, green, blue;
+};
+
+struct brightness {
+  __device__ float operator()(da::window<rgb, 1> colour, da::window<int, 1> weight) const {
+    return float(colour(1).red + weight(-1));
+  }
+};
+
 struct turn {
   __device__ cuda::std::complex<float> operator()(
       da::window<cuda::std::complex<float>, 1> u) const {
@@ -61,7 +71,7 @@ TEST_CASE("iterate gives the values of single steps on the host") {
   check_iterate<line_rule, std::uint32_t>(kind, da::shape(3), 9);
   check_iterate<wide_rule, std::uint8_t>(kind, da::shape(2, 5), 5);
   check_iterate<block_rule, std::uint32_t>(kind, da::shape(5, 1, 6), 4);
-  check_iterate<plate_rule, std::uint32_t>(kind, da::shape(0, 4), 3);
+  model::stencil_with<2>(plate_rule(), kind).iterate(INT64_MAX, da::zeros<std::uint32_t>({0, 4}));
 }
 
 TEST_CASE("iterate gives the values of single steps at the sizes where its kernel changes",
@@ -162,6 +172,13 @@ TEST_CASE("a coefficient reads the nearest value to a constant that it can't hol
   da::stencil(model::coupled(), da::boundary::constant(300))
       .iterate(1, a, b, da::zeros<std::uint8_t>({1, 1}));
   CHECK(a.item() == (900 + 300 * 255) % 1009);
+  CHECK(da::detail::nearest<int>(2.9F) == 3);
+}
+
+TEST_CASE("a step takes cells that are structs") {
+  const da::stencil step(brightness(), da::boundary::constant(rgb{9, 0, 0}));
+  CHECK(step(da::to_device({rgb{1, 2, 3}, rgb{4, 5, 6}}), da::to_device({10, 20})).to_vector() ==
+        std::vector{4.0F, 19.0F});
 }
 
 TEST_CASE("a stencil takes complex cells") {

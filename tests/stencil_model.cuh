@@ -21,8 +21,9 @@ namespace da = devarray;
 using da::index_t;
 
 enum class outside : std::uint8_t { edge, wrap, reflect, symmetric, constant, fixed };
-inline constexpr outside every_boundary[] = {outside::edge,      outside::wrap,     outside::reflect,
-                                             outside::symmetric, outside::constant, outside::fixed};
+inline constexpr outside every_boundary[] = {outside::edge,     outside::wrap,
+                                             outside::reflect,  outside::symmetric,
+                                             outside::constant, outside::fixed};
 
 /// The constant for a side: 3 and 4 for the first axis, 5 and 6 for the next.
 inline int side_value(int axis, bool after) { return 3 + 2 * axis + (after ? 1 : 0); }
@@ -94,7 +95,10 @@ void iterate(index_t steps, outside kind, const da::shape<N>& extents, std::vect
       }
       if (kind == outside::fixed && is_kept) continue;
       const auto result = std::apply(
-          [&](const std::vector<Ts>&... each) { return Rule::of(host_window<Ts, N>{each, extents, at, kind}...); }, old);
+          [&](const std::vector<Ts>&... each) {
+            return Rule::of(host_window<Ts, N>{each, extents, at, kind}...);
+          },
+          old);
       const auto all = std::tie(arrays...);
       if constexpr (std::is_arithmetic_v<decltype(result)>) {
         std::get<0>(all)[flat] = result;
@@ -114,7 +118,7 @@ std::vector<T> random_cells(index_t count, unsigned seed) {
 }
 
 /// Gives each corner of the window, each axis's neighbours and the position a weight of its own.
-template <std::unsigned_integral T, int N, int Radius>
+template <class T, int N, int Radius>
 struct scramble {
   static constexpr int radius = Radius;
 
@@ -126,14 +130,17 @@ struct scramble {
     const auto sum = [](auto... terms) {
       unsigned total = 1;
       ((total = 3 * total + static_cast<unsigned>(terms)), ...);
-      return static_cast<T>(total ^ total >> 7);
+      total ^= total >> 7;
+      return static_cast<T>(std::integral<T> ? total : total % 65536);
     };
     if constexpr (N == 1) {
       return sum(at[0], u(-r), u(-1), u(0), u(r - 1), u(r));
     } else if constexpr (N == 2) {
-      return sum(at[0], at[1], u(-r, -r), u(-r, r), u(r, -r), u(r, r), u(0, 0), u(1, r - 1), u(0, -1));
+      return sum(at[0], at[1], u(-r, -r), u(-r, r), u(r, -r), u(r, r), u(0, 0), u(1, r - 1),
+                 u(0, -1));
     } else {
-      return sum(at[0], at[1], at[2], u(-r, -r, r), u(r, r, -r), u(r, -r, 0), u(0, r, r), u(0, 0, 0), u(-1, 0, -1));
+      return sum(at[0], at[1], at[2], u(-r, -r, r), u(r, r, -r), u(r, -r, 0), u(0, r, r),
+                 u(0, 0, 0), u(-1, 0, -1));
     }
   }
   __device__ T operator()(const da::window<T, N, Radius>& u) const { return of(u); }
@@ -145,11 +152,14 @@ struct coupled {
 
   ON_EITHER_SIDE
   template <class A, class B, class C>
-  DEVARRAY_HOST_DEVICE static cuda::std::tuple<double, std::uint16_t> of(const A& a, const B& b, const C& c) {
+  DEVARRAY_HOST_DEVICE static cuda::std::tuple<double, std::uint16_t> of(const A& a, const B& b,
+                                                                         const C& c) {
     const auto mixed = static_cast<int>(a(-2, 1) + 2 * a(2, -2)) + b(0, 1) * c(1, -1);
     return {mixed % 1009, static_cast<std::uint16_t>(b(-1, -1) + mixed + c(0, 0))};
   }
-  __device__ cuda::std::tuple<double, std::uint16_t> operator()(da::window<double, 2, 2> a, da::window<std::uint16_t, 2> b, da::window<std::uint8_t, 2> c) const {
+  __device__ cuda::std::tuple<double, std::uint16_t> operator()(
+      da::window<double, 2, 2> a, da::window<std::uint16_t, 2> b,
+      da::window<std::uint8_t, 2> c) const {
     return of(a, b, c);
   }
 };
@@ -160,7 +170,8 @@ struct life {
   ON_EITHER_SIDE
   template <class Window>
   DEVARRAY_HOST_DEVICE static std::uint8_t of(const Window& cell) {
-    const int around = cell(-1, -1) + cell(-1, 0) + cell(-1, 1) + cell(0, -1) + cell(0, 1) + cell(1, -1) + cell(1, 0) + cell(1, 1);
+    const int around = cell(-1, -1) + cell(-1, 0) + cell(-1, 1) + cell(0, -1) + cell(0, 1) +
+                       cell(1, -1) + cell(1, 0) + cell(1, 1);
     return around == 3 || (around == 2 && cell(0, 0) == 1) ? 1 : 0;
   }
   __device__ std::uint8_t operator()(da::window<std::uint8_t, 2> cell) const { return of(cell); }
@@ -171,7 +182,9 @@ struct relax {
 
   ON_EITHER_SIDE
   template <class Window>
-  DEVARRAY_HOST_DEVICE static double of(const Window& u) { return 0.25 * (u(-1) + u(1)) + 0.5 * u(0); }
+  DEVARRAY_HOST_DEVICE static double of(const Window& u) {
+    return 0.25 * (u(-1) + u(1)) + 0.5 * u(0);
+  }
   __device__ double operator()(da::window<double, 1> u) const { return of(u); }
 };
 

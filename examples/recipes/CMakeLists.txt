@@ -5,4 +5,5 @@ devarray_add_mergeable_programs(recipes ${sources})
 # It has a command line.
 add_executable(gray_scott gray_scott.cu)
 devarray_configure(gray_scott)
+devarray_allow_quick_kernels(gray_scott)
 target_link_libraries(gray_scott PRIVATE example_common)

@@ -75,7 +75,7 @@ int main(int argc, char** argv) {
     da::stencil(rule, da::boundary::wrap).iterate(steps, u, v);
 
     check_steps(rule, u.copy(), v.copy());
-    std::cout << "verified\n";
+    std::cout << "verified: 20 further steps match the CPU's\n";
     if (png.empty()) return;
     std::vector<examples::rgb> pixels;
     for (const std::uint8_t level : da::astype<std::uint8_t>(da::clip(600 * v, 0, 255)).to_vector())

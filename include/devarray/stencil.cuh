@@ -33,7 +33,11 @@ class stencil {
   stencil(F f, const Boundary& outside, const site& where = site::current())
       : stepped_{{f}, outside} {
     detail::require_device_callable<F>();
-    detail::require_device_tuple<typename rule::result_type>();
+    if constexpr (rule::returns_tuple) detail::require_device_tuple<typename rule::result_type>();
+    static_assert(!std::same_as<Boundary, detail::fixed_boundary> ||
+                      detail::converts_to<typename rule::template element<0>,
+                                          typename rule::template value<0>>,
+                  "a fixed boundary keeps cells as they are, so the rule must return their type");
     stepped_.set_sides(outside, where);
   }
 
@@ -55,7 +59,8 @@ class stencil {
   }
 
   /// Advances until no cell changes by `tolerance` or more in a step, and gives the steps taken.
-  /// It waits now and then, to look. Throws as `iterate` does, and when it finds a NaN.
+  /// It looks only now and then, and waits to do so. Throws as `iterate` does, and when it finds a
+  /// NaN.
   template <class... Arrays>
   index_t iterate_until(double tolerance, detail::located<index_t> most_steps,
                         Arrays&&... arrays) const {

@@ -43,6 +43,20 @@ auto place_of_extreme(const distributed_array<T, N>& x, const call_site& where,
       .copy(where);
 }
 
+/// The type that ranks exchange for a result of type `T`. Halves would overflow.
+template <class T>
+using partial_t = std::conditional_t<narrow_float<T>, float, T>;
+
+template <class Result, class Partial>
+device_array<Result, 0> finished(device_array<Partial, 0> total,
+                                 [[maybe_unused]] const call_site& where) {
+  if constexpr (std::same_as<Result, Partial>) {
+    return total;
+  } else {
+    return eval(astype<Result>(total), where);
+  }
+}
+
 /// What a mean is summed in.
 template <class T>
 using mean_sum_t = std::conditional_t<complex_number<T>, T, double>;
@@ -56,13 +70,17 @@ using mean_sum_t = std::conditional_t<complex_number<T>, T, double>;
 template <class Accumulator = void, detail::number T, int N>
 [[nodiscard]] auto sum(const distributed_array<T, N>& x,
                        const detail::call_site& where = detail::call_site::current()) {
-  return detail::reduce_twice(x, where, DEVARRAY_WHOLE(sum<Accumulator>));
+  using result = detail::accumulator_t<Accumulator, T>;
+  return detail::finished<result>(
+      detail::reduce_twice(x, where, DEVARRAY_WHOLE(sum<detail::partial_t<result>>)), where);
 }
 
 template <class Accumulator = void, detail::number T, int N>
 [[nodiscard]] auto prod(const distributed_array<T, N>& x,
                         const detail::call_site& where = detail::call_site::current()) {
-  return detail::reduce_twice(x, where, DEVARRAY_WHOLE(prod<Accumulator>));
+  using result = detail::accumulator_t<Accumulator, T>;
+  return detail::finished<result>(
+      detail::reduce_twice(x, where, DEVARRAY_WHOLE(prod<detail::partial_t<result>>)), where);
 }
 
 template <detail::real_number T, int N>
@@ -128,6 +146,7 @@ namespace detail {
 
 template <class T, int N>
 auto variance_of_all(const distributed_array<T, N>& x, ddof lost, const call_site& where) {
+  group_of(x, where).template require_same<error>(lost.count(), "ddof", where);
   if (lost.count() < 0) throw error(concat("ddof is negative: ", lost.count()), where);
   const auto centre = devarray::mean<mean_sum_t<T>>(x, where);
   const auto squares = results_by_rank(x, where, [&](const auto& own) {
@@ -160,10 +179,12 @@ template <class Accumulator = void, detail::number T, detail::number U, int N>
 [[nodiscard]] auto dot(const distributed_array<T, N>& a, const distributed_array<U, N>& b,
                        const detail::call_site& where = detail::call_site::current()) {
   detail::require_one_split(where, a, b);
+  using result = detail::accumulator_t<Accumulator, detail::common_t<T, U>>;
   const auto own_part = [&](const auto& own) {
-    return devarray::dot<Accumulator>(own, b.local(), detail::all_axes(), where);
+    return devarray::dot<detail::partial_t<result>>(own, b.local(), detail::all_axes(), where);
   };
-  return devarray::sum<Accumulator>(detail::results_by_rank(a, where, own_part));
+  return detail::finished<result>(
+      devarray::sum<detail::partial_t<result>>(detail::results_by_rank(a, where, own_part)), where);
 }
 
 /// `op` must also take two of its own results.

@@ -30,12 +30,16 @@ class distributed_stepper {
                   "a stencil's arrays must all be distributed, or none");
     group_.require_same<error>(steps, "the number of steps", where);
     job_.cells = job_.cells.rows(first.offset(), first.offset() + first.local().shape(0));
-    job_.has_halos = job_.cells.extents()[0] != job_.whole[0];
     together(group_, [&] {
       require_steps(steps, where);
       require_one_split(where, first, rest...);
       fields_.emplace(job_.cells, where, access::of(first.local()), access::of(rest.local())...);
     });
+  }
+
+  void require_tolerance(double tolerance) const {
+    together(group_, [&] { detail::require_tolerance(tolerance, where_); });
+    group_.require_same<error>(tolerance, "the tolerance", where_);
   }
 
   void begin() {
@@ -46,7 +50,7 @@ class distributed_stepper {
   }
 
   int plan(index_t steps) {
-    if (job_.whole.size() == 0) return INT32_MAX;
+    if (job_.whole.size() == 0) return 1;
     // A halo may go round the grid only once.
     const auto most =
         static_cast<int>(std::clamp<index_t>(job_.whole[0] / Rule::radius, 1, most_depth));

@@ -29,8 +29,7 @@ struct stencil_job {
   boundary_kind boundary;
   rule_weight weight;
   int multiprocessors;
-  int shared_bytes;        ///< The most that a block can have.
-  bool has_halos = false;  ///< Memory holds a range of the rows, and not the whole grid.
+  int shared_bytes;  ///< The most that a block can have.
 };
 
 namespace stencil_cost {

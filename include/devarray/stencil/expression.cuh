@@ -107,7 +107,7 @@ auto step_expression(const bounded_rule<Rule>& stepped,
   for (const operand& array : from.arrays)
     tables.push_back({array.owner, {array.span(extents), access_mode::read}});
 
-  if constexpr (tuple_of_values<typename Rule::result_type>) {
+  if constexpr (Rule::returns_tuple) {
     return step_tuple<Rule>(step, std::move(tables));
   } else {
     return [&]<int... Axes>(std::integer_sequence<int, Axes...>) {

@@ -12,6 +12,7 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 /// Steps fields in place, on one GPU or several.
 template <class S>
 concept stepper = requires(S& runs, index_t steps, int in_pass) {
+  runs.require_tolerance(1.0);
   runs.begin();
   { runs.plan(steps) } -> std::same_as<int>;  // The most steps in a pass.
   runs.pass(steps, in_pass);                  // So many passes, of `in_pass` steps each.
@@ -21,6 +22,11 @@ concept stepper = requires(S& runs, index_t steps, int in_pass) {
 
 inline void require_steps(index_t steps, const call_site& where) {
   if (steps < 0) throw error(concat("the number of steps is negative: ", steps), where);
+}
+
+inline void require_tolerance(double tolerance, const call_site& where) {
+  if (!(tolerance >= 0))
+    throw error(concat("the tolerance must be 0 or more, not ", tolerance), where);
 }
 
 template <class Rule>
@@ -36,14 +42,16 @@ class local_stepper {
     require_steps(steps, where);
   }
 
+  void require_tolerance(double tolerance) const { detail::require_tolerance(tolerance, where_); }
   void begin() { fields_.prepare(); }
 
   int plan(index_t steps) {
     schedule_ = stencil_schedule<Rule>::best(job_, steps, where_);
-    return job_.cells.size() == 0 ? INT32_MAX : schedule_.depth();
+    return schedule_.depth();
   }
 
   void pass(index_t count, int steps) {
+    if (job_.cells.size() == 0) return;
     const auto take = [&](index_t passes) {
       for (; passes > 0; --passes, fields_.swap())
         schedule_.run(stepped_, fields_.current(), fields_.next(), steps, where_);
@@ -92,7 +100,7 @@ void iterate(Stepper& runs, index_t steps) {
   // An even number of passes ends in the user's arrays, with no copy.
   const int depth = runs.plan(std::max(steps - 1, index_t{1}));
   const index_t passes = ceil_div<index_t>(steps, depth);
-  take_passes(runs, steps, std::min(passes + passes % 2, steps), depth);
+  take_passes(runs, steps, passes + (passes < steps ? passes % 2 : 0), depth);
   runs.end();
 }
 
@@ -100,8 +108,7 @@ void iterate(Stepper& runs, index_t steps) {
 /// rate of decay says that it will cross the tolerance, and adds at most an eighth to the steps.
 template <stepper Stepper>
 index_t iterate_until(Stepper& runs, double tolerance, index_t most_steps, const call_site& where) {
-  if (!(tolerance >= 0))
-    throw error(concat("the tolerance must be 0 or more, not ", tolerance), where);
+  runs.require_tolerance(tolerance);
   refuse_in_capture("iterate_until", where);
   if (most_steps == 0) return 0;
   runs.begin();

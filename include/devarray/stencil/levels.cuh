@@ -101,14 +101,13 @@ class time_levels {
       for_each_constant<rule::arrays>(
           [&](auto n) { nth<n.value>(plane)[r].cells[j] = nth<n.value>(around)[centre]; });
       const bool moves = !NearEdge || (moving >> k & 1) != 0;
-      if (is_skipped(moves)) return;
+      if (rule::skips(moves)) return;
       const auto result = in_.apply([&](auto n) {
         return neighbourhood<typename rule::template element<n.value>, N>{
             nth<n.value>(around) + centre, strides(), position<NearEdge>(i, top_ + r, left_ + j)};
       });
       for_each_constant<rule::fields>([&](auto n) {
-        set_if(moves, nth<n.value>(plane)[r].cells[j],
-               convert<typename rule::template element<n.value>>(value_at<n.value>(result)));
+        set_if(moves, nth<n.value>(plane)[r].cells[j], rule::template pick<n.value>(result));
       });
     });
   }

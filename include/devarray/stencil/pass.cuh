@@ -6,6 +6,7 @@
 #include <devarray/stencil/tuning.cuh>
 
 #include <array>
+#include <cmath>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -58,14 +59,18 @@ struct slab {
   box<N> cells;
 };
 
+/// Or zero, for a value of another kind.
 template <class T, class Value>
-T nearest(const Value& value) {
-  if constexpr (integer<T> && real_number<Value>) {
-    const auto wide = convert<double>(value);
-    if (!(wide > static_cast<double>(lowest<T>))) return lowest<T>;
-    if (wide >= static_cast<double>(highest<T>)) return highest<T>;
+T nearest([[maybe_unused]] const Value& value) {
+  if constexpr (integer<T> && integer<Value>) {
+    return fits<T>(value) ? static_cast<T>(value) : value > 0 ? highest<T> : lowest<T>;
+  } else if constexpr (integer<T> && real_number<Value>) {
+    return convert<T>(std::round(convert<double>(value)));
+  } else if constexpr (converts_to<Value, T>) {
+    return convert<T>(value);
+  } else {
+    return {};
   }
-  return convert<T>(value);
 }
 
 /// A rule and its boundary, for a grid of any shape.

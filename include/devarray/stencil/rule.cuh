@@ -19,27 +19,13 @@ inline constexpr bool is_window = false;
 template <class T, int N, int Radius>
 inline constexpr bool is_window<window<T, N, Radius>> = true;
 
-/// `std::tuple`, `cuda::std::tuple`, a pair or an array. A complex number is one value.
-template <class T>
-concept tuple_of_values = !number<T> && requires { std::tuple_size<T>::value; };
+/// `std::tuple`, `cuda::std::tuple`, a pair or an array, unless it is a number or the cells' type.
+template <class T, class Cell>
+concept tuple_of_values =
+    !number<T> && !std::same_as<T, Cell> && requires { std::tuple_size<T>::value; };
 
-template <class Result>
-constexpr std::size_t count_values() {
-  if constexpr (tuple_of_values<Result>) {
-    return std::tuple_size_v<Result>;
-  } else {
-    return 1;
-  }
-}
-
-template <std::size_t Index, class Result>
-DEVARRAY_HOST_DEVICE auto value_at(const Result& result) {
-  if constexpr (tuple_of_values<Result>) {
-    return get<Index>(result);
-  } else {
-    return result;
-  }
-}
+template <class From, class To>
+concept converts_to = (number<From> && number<To>) || std::constructible_from<To, From>;
 
 template <class Result>
 constexpr void require_device_tuple() {
@@ -50,10 +36,6 @@ constexpr void require_device_tuple() {
       "cuda::std::tuple");
 #  endif
 }
-
-/// For a cell that may not move. A GPU applies the rule all the same and then selects, which costs
-/// less than a branch. A CPU would trap on an integer rule that divides by a boundary's 0.
-__device__ inline bool is_skipped(bool moves) { return is_simulated && !moves; }
 
 template <class F, class Windows = parameter_list<F>>
 struct rule;
@@ -70,15 +52,38 @@ struct rule<F, type_list<Windows...>> {
 
   using result_type = std::invoke_result_t<const F&, Windows...>;
   static constexpr std::size_t arrays = sizeof...(Windows);
-  static constexpr std::size_t fields = count_values<result_type>();
+  template <std::size_t Index>
+  using element = std::tuple_element_t<Index, std::tuple<typename Windows::value_type...>>;
+  static constexpr bool returns_tuple = tuple_of_values<result_type, element<0>>;
+  static constexpr std::size_t fields =
+      std::conditional_t<returns_tuple, std::tuple_size<result_type>,
+                         std::integral_constant<std::size_t, 1>>::value;
   static_assert(
       !std::is_void_v<result_type> && fields >= 1 && fields <= arrays,
       "a stencil's rule returns one value, or a tuple with one for each of its first few arrays");
 
   template <std::size_t Index>
-  using element = std::tuple_element_t<Index, std::tuple<typename Windows::value_type...>>;
+  DEVARRAY_HOST_DEVICE static auto value_at(const result_type& result) {
+    if constexpr (returns_tuple) {
+      return get<Index>(result);
+    } else {
+      return result;
+    }
+  }
   template <std::size_t Index>
   using value = decltype(value_at<Index>(std::declval<result_type>()));
+
+  /// The `Index`th of a result's values, as an `Out`.
+  template <std::size_t Index, class Out = element<Index>>
+  __device__ static Out pick(const result_type& result) {
+    return convert<Out>(value_at<Index>(result));
+  }
+
+  /// For a cell that may not move. To apply a rule and then select costs less than a branch, but
+  /// one on integers may index or divide by a boundary's constant.
+  __device__ static bool skips(bool moves) {
+    return !moves && !(inexact<typename Windows::value_type> && ...);
+  }
 
   /// An `Of<T>` for each array's element type.
   template <template <class> class Of>

@@ -86,15 +86,14 @@ class stencil_sheet {
       // A row at a time, so that one warp's shuffles overlap another's arithmetic.
       if (j == 0) widen_rows(r + 2 * radius);
       const bool moves = (moving_ >> k & 1) != 0;
-      if (is_skipped(moves)) return;
+      if (Rule::skips(moves)) return;
       const indices<2> position(in_.over[0].position(top_ + r), in_.over[1].position(left_ + j));
       const auto result = in_.apply([&](auto n) {
         return neighbourhood<element<n.value>, 2>{
             nth<n.value>(around) + (radius + r) * columns + radius + j, {columns, 1}, position};
       });
       for_each_constant<Rule::fields>([&](auto n) {
-        set_if(moves, nth<n.value>(cells_)[r][j],
-               convert<element<n.value>>(value_at<n.value>(result)));
+        set_if(moves, nth<n.value>(cells_)[r][j], Rule::template pick<n.value>(result));
       });
     });
   }

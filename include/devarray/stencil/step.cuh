@@ -12,6 +12,17 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
+/// A cell that a fixed boundary keeps. A stencil refuses that boundary if the cell can't be an
+/// `Out`.
+template <class Out, class T>
+__device__ Out kept_as([[maybe_unused]] const T& cell) {
+  if constexpr (converts_to<T, Out>) {
+    return convert<Out>(cell);
+  } else {
+    return {};
+  }
+}
+
 /// The new values of a run of `Count` cells, with any boundary and strides.
 template <int Count, class Index = index_t, class Rule, std::size_t... Is, class... Outs>
 __device__ void step_near_edge(const stencil_input<Rule>& in, const indices<Rule::rank>& first,
@@ -29,10 +40,10 @@ __device__ void step_near_edge(const stencil_input<Rule>& in, const indices<Rule
     unrolled<Rule::rank>(
         [&](int axis) { moves &= in.over[axis].moves(static_cast<Index>(at[axis])); });
     const auto look = [&](auto n) { return nth<n.value>(windows).around(k, at); };
-    values[k] = {{convert<Outs>(*nth<Is>(windows).around(k, at).centre)}...};
-    if (is_skipped(moves)) return;
+    values[k] = {{kept_as<Outs>(*nth<Is>(windows).around(k, at).centre)}...};
+    if (Rule::skips(moves)) return;
     const auto result = in.apply(look);
-    (set_if(moves, nth<Is>(values[k]), convert<Outs>(value_at<Is>(result))), ...);
+    (set_if(moves, nth<Is>(values[k]), Rule::template pick<Is, Outs>(result)), ...);
   });
 }
 
@@ -124,7 +135,7 @@ __device__ void step_run(const stencil_input<Rule>& in,
         return neighbourhood<typename Rule::template element<n.value>, N>{
             from.find(first) + k * gap * from.strides[along], from.strides, at};
       });
-      values[k] = {{convert<Outs>(value_at<Is>(result))}...};
+      values[k] = {{Rule::template pick<Is, Outs>(result)}...};
     });
   }
   unrolled<run>([&](int k) {

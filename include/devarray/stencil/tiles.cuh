@@ -232,9 +232,8 @@ class stencil_tile {
         return neighbourhood<element<n.value>, N>{find<n.value>(step, first) + k * strides[0],
                                                   strides, position};
       });
-      for_each_constant<Rule::fields>([&](auto n) {
-        nth<n.value>(values[k]) = convert<element<n.value>>(value_at<n.value>(result));
-      });
+      for_each_constant<Rule::fields>(
+          [&](auto n) { nth<n.value>(values[k]) = Rule::template pick<n.value>(result); });
     }
     DEVARRAY_UNROLL
     for (int k = 0; k < Count; ++k) {

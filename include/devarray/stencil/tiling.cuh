@@ -89,8 +89,7 @@ class tile_launch {
         const index_t count =
             job.boundary.wraps() && reach > job.whole[axis] ? 1 : ceil_div(extent, side);
         const index_t owned = ceil_div(extent, count);
-        const bool goes_round =
-            job.boundary.wraps() && (owned < job.whole[axis] || (axis == 0 && job.has_halos));
+        const bool goes_round = job.boundary.wraps() && owned < job.whole[axis];
         const index_t most = goes_round ? INT32_MAX : job.whole[axis];
         part.counts[axis] = static_cast<unsigned>(count);
         part.owned[axis] = static_cast<int>(owned);
