@@ -89,9 +89,9 @@ void check_sheets(model::outside kind, const da::shape<2>& extents, int steps, i
 }
 
 using line_rule = model::scramble<std::uint32_t, 1, 4>;
-using plate_rule = model::scramble<float, 2, 1>;
+using float_plate = model::scramble<float, 2, 1>;
 using wide_rule = model::scramble<std::uint8_t, 2, 3>;
-using block_rule = model::scramble<float, 3, 1>;
+using float_block = model::scramble<float, 3, 1>;
 using thick_rule = model::scramble<std::uint64_t, 3, 2>;
 
 template <class F, int... Shape>
@@ -103,11 +103,11 @@ TEST_CASE("the step kernel matches the host, in plain runs and at edges") {
   const model::outside kind = GENERATE(from_range(model::every_boundary));
   check_step<line_rule, std::uint32_t>(kind, da::shape(8500));
   check_step<line_rule, std::uint32_t>(kind, da::shape(2));
-  check_step<plate_rule, float>(kind, da::shape(27, 311));
+  check_step<float_plate, float>(kind, da::shape(27, 311));
   check_step<wide_rule, std::uint8_t>(kind, da::shape(2, 5));
   check_step<wide_rule, std::uint8_t>(kind, da::shape(61, 140), true);
-  check_step<block_rule, float>(kind, da::shape(7, 19, 67));
-  if (kind == model::outside::wrap) check_step<block_rule, float>(kind, da::shape(9, 19, 99));
+  check_step<float_block, float>(kind, da::shape(7, 19, 67));
+  if (kind == model::outside::wrap) check_step<float_block, float>(kind, da::shape(9, 19, 99));
   check_step<thick_rule, std::uint64_t>(kind, da::shape(1, 2, 3));
   check_step<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(43, 199));
 }
@@ -116,10 +116,10 @@ TEST_CASE("the tile kernel matches the host, with one tile and with several") {
   const model::outside kind = GENERATE(from_range(model::every_boundary));
   check_tiles<line_rule, std::uint32_t>(kind, da::shape(101), 5, 3);
   check_tiles<line_rule, std::uint32_t>(kind, da::shape(1), 2, 1);
-  check_tiles<plate_rule, float>(kind, da::shape(23, 17), 4, 4);
+  check_tiles<float_plate, float>(kind, da::shape(23, 17), 4, 4);
   check_tiles<wide_rule, std::uint8_t>(kind, da::shape(2, 5), 7, 1);
   check_tiles<wide_rule, std::uint8_t>(kind, da::shape(8, 31), 2, 2);
-  check_tiles<block_rule, float>(kind, da::shape(9, 4, 11), 3, 4);
+  check_tiles<float_block, float>(kind, da::shape(9, 4, 11), 3, 4);
   check_tiles<thick_rule, std::uint64_t>(kind, da::shape(13, 6, 1), 2, 2);
   check_tiles<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(9, 21), 3, 2);
 }
@@ -127,15 +127,15 @@ TEST_CASE("the tile kernel matches the host, with one tile and with several") {
 TEST_CASE("the sheet kernel matches the host") {
   const model::outside kind =
       GENERATE(model::outside::wrap, model::outside::constant, model::outside::fixed);
-  check_sheets<plate_rule, float>(kind, da::shape(61, 93), 3, 3);
+  check_sheets<float_plate, float>(kind, da::shape(61, 93), 3, 3);
   check_sheets<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(11, 6), 2, 3);
 }
 
 TEST_CASE("the streaming kernel matches the host in two dimensions") {
   const model::outside kind = GENERATE(from_range(model::every_boundary));
-  using strip = section_of<plate_rule, 3, 2, 1, 1, 3>;
-  check_stream<strip, plate_rule, float>(kind, da::shape(29, 181), 3);
-  check_stream<strip, plate_rule, float>(kind, da::shape(9, 7), 2, true);
+  using strip = section_of<float_plate, 3, 2, 1, 1, 3>;
+  check_stream<strip, float_plate, float>(kind, da::shape(29, 181), 3);
+  check_stream<strip, float_plate, float>(kind, da::shape(9, 7), 2, true);
   check_stream<section_of<wide_rule, 2, 4, 1, 1, 2>, wide_rule, std::uint8_t>(
       kind, da::shape(21, 250), 2);
   check_stream<section_of<model::coupled, 2, 2, 1, 1, 2>, model::coupled, double, std::uint16_t,
@@ -145,8 +145,8 @@ TEST_CASE("the streaming kernel matches the host in two dimensions") {
 TEST_CASE("the streaming kernel matches the host in three dimensions") {
   const model::outside kind = GENERATE(model::outside::wrap, model::outside::constant,
                                        model::outside::fixed, model::outside::reflect);
-  check_stream<section_of<block_rule, 2, 1, 4, 2, 2>, block_rule, float>(kind, da::shape(9, 11, 61),
-                                                                         2);
+  check_stream<section_of<float_block, 2, 1, 4, 2, 2>, float_block, float>(kind,
+                                                                           da::shape(9, 11, 61), 2);
 }
 
 TEST_CASE("the sections that rules are given match the host") {
@@ -160,6 +160,6 @@ TEST_CASE("the sections that rules are given match the host") {
     }
   };
   if (da::is_simulated) SKIP("it takes minutes on the simulator");
-  check(da::detail::type_list<plate_rule, float>(), da::shape(131, 777));
-  check(da::detail::type_list<block_rule, float>(), da::shape(21, 127, 131));
+  check(da::detail::type_list<float_plate, float>(), da::shape(131, 777));
+  check(da::detail::type_list<float_block, float>(), da::shape(21, 127, 131));
 }
