@@ -40,8 +40,9 @@ void check_pass(model::outside kind, const da::shape<N>& extents, int steps, boo
     const auto wrong = [&](const auto& found, const auto& expected) {
       return first_wrong(extents.size(), [&](index_t i) { return found[i] == expected[i]; });
     };
-    CHECK(std::vector{wrong(std::get<Is>(arrays).to_vector(), std::get<Is>(cells))...} ==
-          std::vector<index_t>(sizeof...(Ts), -1));
+    const index_t first_of_each[] = {
+        wrong(std::get<Is>(arrays).to_vector(), std::get<Is>(cells))...};
+    CHECK(std::ranges::max(first_of_each) == -1);
   }(std::index_sequence_for<Ts...>());
 }
 

@@ -104,6 +104,7 @@ auto step_expression(const bounded_rule<Rule>& stepped,
                                                   {{}, extents}};
   const pending_step<Rule> step{stepped.reading(extents, from), from.addresses(extents)};
   std::vector<held_use> tables;
+  tables.reserve(Rule::arrays);
   for (const operand& array : from.arrays)
     tables.push_back({array.owner, {array.span(extents), access_mode::read}});
 

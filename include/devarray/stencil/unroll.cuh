@@ -21,7 +21,9 @@ __device__ void for_each_constant(const Visit& visit) {
 /// simplifies the body before it copies it, which takes a fraction of the time.
 template <int Count, class Visit>
 __device__ void unrolled(const Visit& visit) {
-  [&]<int... Ks>(std::integer_sequence<int, Ks...>) { (visit(Ks), ...); }(std::make_integer_sequence<int, Count>());
+  [&]<int... Ks>(std::integer_sequence<int, Ks...>) {
+    (visit(Ks), ...);
+  }(std::make_integer_sequence<int, Count>());
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

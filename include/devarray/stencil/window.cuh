@@ -46,14 +46,14 @@ class window {
 
  private:
   DEVARRAY_HOST_DEVICE static void check_radius([[maybe_unused]] const indices<N>& offsets) {
-#if defined(DEVARRAY_CHECKED)
+#  if defined(DEVARRAY_CHECKED)
     for (const index_t offset : offsets) {
       if (offset >= -Radius && offset <= Radius) continue;
       detail::fault what{detail::fault_kind::past_radius, N, {}, {Radius}};
       for (int axis = 0; axis < N; ++axis) what.index[axis] = offsets[axis];
       detail::raise_fault(what);
     }
-#endif
+#  endif
   }
 
   detail::neighbourhood<T, N> cells_;

@@ -26,7 +26,8 @@ struct fault {
   const std::string index =
       what.rank == 1 ? to_text(what.index[0]) : tuple_text(what.index, what.rank);
   if (what.kind == fault_kind::past_radius) {
-    throw index_error(concat("offset ", index, " is past the window's radius of ", what.extents[0], place));
+    throw index_error(
+        concat("offset ", index, " is past the window's radius of ", what.extents[0], place));
   }
   throw index_error(
       concat("index ", index, " is outside shape ", tuple_text(what.extents, what.rank), place));
