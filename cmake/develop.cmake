@@ -1,6 +1,6 @@
 # How the project's own programs are built. A consumer sees none of this.
 option(DEVARRAY_WERROR "Treat warnings as errors" OFF)
-option(DEVARRAY_QUICK_KERNELS "Leave the kernels of the largest programs as unoptimised PTX" OFF)
+option(DEVARRAY_QUICK_KERNELS "Only check that the largest programs compile" OFF)
 
 if(NOT DEVARRAY_SIMULATOR)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
@@ -46,10 +46,16 @@ function(devarray_configure target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${DEVARRAY_WERROR})
 endfunction()
 
-# For a large target, on a machine that only checks that it compiles. It saves a quarter of the time.
+# For a large target, on a machine that only checks that it compiles. It saves nearly half of the time.
+# Unless a test RUNS it, the host's compiler stops at its warnings, and nothing is linked.
 function(devarray_allow_quick_kernels target)
-  if(DEVARRAY_QUICK_KERNELS AND NOT DEVARRAY_SIMULATOR)
-    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max>)
+  if(NOT DEVARRAY_QUICK_KERNELS OR DEVARRAY_SIMULATOR)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max>)
+  if(NOT "RUNS" IN_LIST ARGN)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fsyntax-only>)
+    set_target_properties(${target} PROPERTIES RULE_LAUNCH_LINK true)
   endif()
 endfunction()

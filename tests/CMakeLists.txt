@@ -10,13 +10,19 @@ include(docs.cmake)
 set(properties SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "SKIPPED:"
                ENVIRONMENT CUDA_MODULE_LOADING=EAGER)
 
+function(discover_tests)
+  if(DEVARRAY_SIMULATOR OR NOT DEVARRAY_QUICK_KERNELS)
+    catch_discover_tests(${ARGN})
+  endif()
+endfunction()
+
 function(add_suite name)
   add_executable(${name} ${ARGN})
   devarray_configure(${name})
   devarray_allow_quick_kernels(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
-  catch_discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
+  discover_tests(${name} TEST_SPEC "~[alone]" PROPERTIES ${properties})
 endfunction()
 
 add_suite(tests graph_input.cpp plain.cpp)
@@ -30,7 +36,7 @@ devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launc
 devarray_add_mergeable_sources(tests algorithms.cu docs.cu floyd_warshall.cu histogram.cu
                                      large.cu matmul.cu random.cu reduce.cu thrust.cu)
 target_link_libraries(tests PRIVATE graph_tool)
-catch_discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
+discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
 if(DEVARRAY_SIMULATOR)
   # The sim-asan preset turns this option off, as it triples the time of a test with many fibers.
   add_test(NAME checked/second_stack COMMAND ${CMAKE_COMMAND} -E env
