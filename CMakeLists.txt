@@ -48,7 +48,7 @@ set_target_properties(devarray_mpi PROPERTIES EXPORT_NAME mpi)
 target_link_libraries(devarray_mpi INTERFACE devarray::devarray MPI::MPI_CXX)
 
 include(cmake/devarray-functions.cmake)
-_devarray_find_mpi()
+_devarray_find_mpi_last()
 _devarray_require_cuda_20(devarray)
 include(cmake/install.cmake)
 

@@ -49,10 +49,14 @@ function(_devarray_wrap_sources target)
   set_target_properties(${target} PROPERTIES SOURCES "${swapped}")
 endfunction()
 
-# For devarray::mpi. Only a project that links it needs MPI.
+# For devarray::mpi. It waits for the end of the project, which may choose an MPI of its own, and
+# needs none unless it links that target.
+function(_devarray_find_mpi_last)
+  cmake_language(DEFER DIRECTORY ${CMAKE_SOURCE_DIR} CALL _devarray_find_mpi)
+endfunction()
+
 macro(_devarray_find_mpi)
   if(CMAKE_CXX_COMPILER_LOADED AND NOT TARGET MPI::MPI_CXX)
-    set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's deprecated C++ bindings")
     find_package(MPI QUIET COMPONENTS CXX GLOBAL)
   endif()
 endmacro()

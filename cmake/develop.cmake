@@ -20,6 +20,8 @@ endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/merge.cmake)
+set(MPI_CXX_SKIP_MPICXX ON)
+_devarray_find_mpi()
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
