@@ -106,9 +106,12 @@ TEST_CASE("the step kernel matches the host, in plain runs and at edges") {
   check_step<line_rule, std::uint32_t>(kind, da::shape(2));
   check_step<float_plate, float>(kind, da::shape(27, 311));
   check_step<wide_rule, std::uint8_t>(kind, da::shape(2, 5));
+  check_step<wide_rule, std::uint8_t>(kind, da::shape(27, 311));
   check_step<wide_rule, std::uint8_t>(kind, da::shape(61, 140), true);
   check_step<float_block, float>(kind, da::shape(7, 19, 67));
   if (kind == model::outside::wrap) check_step<float_block, float>(kind, da::shape(9, 19, 99));
+  if (!da::is_simulated || kind == model::outside::constant)
+    check_step<thick_rule, std::uint64_t>(kind, da::shape(7, 21, 113));
   check_step<thick_rule, std::uint64_t>(kind, da::shape(1, 2, 3));
   check_step<model::coupled, double, std::uint16_t, std::uint8_t>(kind, da::shape(43, 199));
 }

@@ -30,7 +30,7 @@ struct pending_step {
     to.locate_all(output);
     const step_plan<N> threads(cells, arrays & to.addresses(cells.extents()),
                                op.context().limits.multiprocessors);
-    launch_schedule(op, "stencil", work, step_kernel<Rule, decltype(output)>(threads),
+    launch_schedule(op, "stencil", work, step_kernel<Rule, decltype(output)>(threads, where),
                     {threads.blocks, stencil_tuning::step_block}, input, output, threads);
   }
 

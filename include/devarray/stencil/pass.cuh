@@ -116,9 +116,9 @@ struct bounded_rule {
 
 /// Whether a rule has outgrown a kernel's registers. Asking loads the kernel, so it is left until
 /// that one would be chosen.
-inline bool spills(const void* kernel, const call_site& where) {
-  return facts_of(kernel, current_device_id(where), where).attributes.local_bytes >
-         stencil_tuning::most_spilled_bytes;
+inline bool spills(const void* kernel, const call_site& where,
+                   std::size_t allowed = stencil_tuning::most_spilled_bytes) {
+  return facts_of(kernel, current_device_id(where), where).attributes.local_bytes > allowed;
 }
 
 /// What the kernels of one pass over memory share.

@@ -85,9 +85,8 @@ struct step_plan : addressing {
     return axis == along ? in_run : axis == 0 && in_run > 1 ? planes : 1;
   }
 
-  [[nodiscard]] __device__ indices<N> first_cell(int in_run) const {
+  [[nodiscard]] __device__ indices<N> first_cell(int in_run, unsigned thread) const {
     const digits<std::uint32_t, N> block = order.split(blockIdx.x);
-    unsigned thread = threadIdx.x;
     indices<N> at = cells.begin;
     unrolled<N>([&](int k) {
       const int axis = N - 1 - k;
@@ -177,12 +176,30 @@ __device__ void step_runs(const stencil_input<Rule>& in, const Output& out,
   }
 }
 
-template <class Rule, class Output>
-__global__ void __launch_bounds__(stencil_tuning::step_block,
-                                  stencil_tuning::step_occupancy(Rule::rank, Rule::radius,
-                                                                 Rule::words(Rule::arrays)))
+/// The warp shares out the cells of the lanes in `pending`, and takes them one at a time.
+template <class Rule, class Output, int N>
+__device__ void share_cells(const stencil_input<Rule>& in, const Output& out,
+                            const step_plan<N>& work, unsigned pending) {
+  constexpr int run = stencil_tuning::step_run;
+  const int lanes = __popc(pending);
+  DEVARRAY_ROLLED
+  for (int k = static_cast<int>(threadIdx.x % warp_size);
+       k < lanes * run * (N == 3 ? work.planes : 1); k += warp_size) {
+    unsigned rest = pending;
+    for (int skipped = k % lanes; skipped > 0; --skipped) rest &= rest - 1;
+    indices<N> at = work.first_cell(
+        run, threadIdx.x / warp_size * warp_size + __ffs(static_cast<int>(rest)) - 1);
+    at[work.along] += k / lanes % run;
+    at[0] += k / lanes / run;
+    if (at[0] < work.cells.end[0] && at[work.along] < work.cells.end[work.along])
+      step_cell<index_t>(in, out, at);
+  }
+}
+
+template <int Occupancy, class Rule, class Output>
+__global__ void __launch_bounds__(stencil_tuning::step_block, Occupancy)
     stencil_step(stencil_input<Rule> in, Output out, step_plan<Rule::rank> work) {
-  const indices<Rule::rank> at = work.first_cell(stencil_tuning::step_run);
+  const indices<Rule::rank> at = work.first_cell(stencil_tuning::step_run, threadIdx.x);
   bool is_wanted = true;
   bool is_plain = work.has_dense_rows;
   unrolled<Rule::rank>([&](int axis) {
@@ -191,17 +208,21 @@ __global__ void __launch_bounds__(stencil_tuning::step_block,
     is_plain &= at[axis] >= Rule::radius && last < in.over[axis].extent() - Rule::radius &&
                 last < work.cells.end[axis];
   });
-  is_plain = __all_sync(~0U, is_plain || !is_wanted) != 0;
+  const unsigned pending = __ballot_sync(~0U, is_wanted && !is_plain);
   await_previous_kernel();
-  if (!is_wanted) return;
-  is_plain ? step_runs<false>(in, out, work, at) : step_runs<true>(in, out, work, at);
+  if constexpr (stencil_tuning::is_wide(Rule::rank, Rule::radius)) {
+    if (is_wanted && is_plain) step_runs<false>(in, out, work, at);
+    share_cells(in, out, work, pending);
+  } else if (is_wanted) {
+    pending == 0 ? step_runs<false>(in, out, work, at) : step_runs<true>(in, out, work, at);
+  }
 }
 
 /// A thread for each cell: for a grid that is too thin for runs, or too small to spare threads.
 template <class Index, class Rule, class Output>
 __global__ void __launch_bounds__(stencil_tuning::step_block)
     stencil_cells(stencil_input<Rule> in, Output out, step_plan<Rule::rank> work) {
-  const indices<Rule::rank> at = work.first_cell(1);
+  const indices<Rule::rank> at = work.first_cell(1, threadIdx.x);
   bool is_wanted = true;
   unrolled<Rule::rank>([&](int axis) {
     is_wanted &= static_cast<Index>(at[axis]) < static_cast<Index>(work.cells.end[axis]);
@@ -211,16 +232,25 @@ __global__ void __launch_bounds__(stencil_tuning::step_block)
 }
 
 template <class Rule, class Output>
-auto step_kernel(const step_plan<Rule::rank>& work) {
-  if (work.run > 1) return stencil_step<Rule, Output>;
-  return work.has_short_offsets ? stencil_cells<int, Rule, Output>
-                                : stencil_cells<index_t, Rule, Output>;
+auto step_kernel(const step_plan<Rule::rank>& work, [[maybe_unused]] const call_site& where) {
+  if (work.run == 1)
+    return work.has_short_offsets ? stencil_cells<int, Rule, Output>
+                                  : stencil_cells<index_t, Rule, Output>;
+  const auto usual = stencil_step<stencil_tuning::step_occupancy(Rule::rank, Rule::radius,
+                                                                 Rule::words(Rule::arrays)),
+                                  Rule, Output>;
+  if constexpr (stencil_tuning::is_wide(Rule::rank, Rule::radius)) {
+    // A rule that reads all of its window needs more registers than a star does.
+    if (spills(address_of(usual), where, 0)) return stencil_step<1, Rule, Output>;
+  }
+  return usual;
 }
 
 template <class Rule, class Output>
 void launch_step(const pass<Rule, Output>& one, const box<Rule::rank>& cells, int multiprocessors) {
   const step_plan<Rule::rank> work(cells, one.arrays, multiprocessors);
-  one.launch(step_kernel<Rule, Output>(work), {work.blocks, stencil_tuning::step_block}, work);
+  one.launch(step_kernel<Rule, Output>(work, one.op.where()),
+             {work.blocks, stencil_tuning::step_block}, work);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -20,6 +20,11 @@ constexpr int step_occupancy(int rank, int radius, int words) {
   return radius * words > 8 ? 2 : radius * words > 4 ? 3 : 4;
 }
 
+/// Whether a run's windows, with their boundary, are too much for a thread's registers.
+DEVARRAY_HOST_DEVICE constexpr bool is_wide(int rank, int radius) {
+  return rank > 1 && rank + radius > 4;
+}
+
 inline constexpr int tile_block = 512;
 inline constexpr int tile_run = 5;  ///< Odd, so that on a line the lanes keep to their own banks.
 inline constexpr int most_tile_depth = 512;
