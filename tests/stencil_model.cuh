@@ -5,6 +5,7 @@
 
 #include <cuda/std/tuple>
 
+#include <array>
 #include <random>
 #include <vector>
 
@@ -21,9 +22,8 @@ namespace da = devarray;
 using da::index_t;
 
 enum class outside : std::uint8_t { edge, wrap, reflect, symmetric, constant, fixed };
-inline constexpr outside every_boundary[] = {outside::edge,     outside::wrap,
-                                             outside::reflect,  outside::symmetric,
-                                             outside::constant, outside::fixed};
+inline constexpr std::array every_boundary{outside::edge,      outside::wrap,     outside::reflect,
+                                           outside::symmetric, outside::constant, outside::fixed};
 
 /// The constant for a side: 3 and 4 for the first axis, 5 and 6 for the next.
 inline int side_value(int axis, bool after) { return 3 + 2 * axis + (after ? 1 : 0); }
