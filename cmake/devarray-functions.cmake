@@ -1,7 +1,8 @@
 # devarray_use_simulator(<target> [COMPONENTS linalg mpi])
 #
 # In place of linking devarray::devarray: builds the target's .cu files with the C++ compiler, to
-# run on the CPU. It needs the CUDA Toolkit's headers and Boost.Context, but no driver.
+# run on the CPU. It needs the CUDA Toolkit's headers and Boost.Context, but no driver. The variable
+# DEVARRAY_SIM_MODE may be "check" or "profile".
 function(devarray_use_simulator target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "" COMPONENTS)
   set(libraries devarray::headers CUDA::toolkit Boost::context)
@@ -13,6 +14,12 @@ function(devarray_use_simulator target)
       message(FATAL_ERROR "devarray has no component ${component}: there are linalg and mpi")
     endif()
   endforeach()
+  if(DEVARRAY_SIM_MODE MATCHES "^(check|profile)$")
+    _devarray_observed_functions(wrapped)
+    list(APPEND libraries $<BUILD_INTERFACE:devarray::sim_${DEVARRAY_SIM_MODE}> ${wrapped})
+  elseif(DEVARRAY_SIM_MODE)
+    message(FATAL_ERROR "DEVARRAY_SIM_MODE is ${DEVARRAY_SIM_MODE}, but must be check, profile or empty")
+  endif()
   if(NOT TARGET Boost::context)
     find_package(Boost 1.71 CONFIG REQUIRED COMPONENTS context GLOBAL)
   endif()
@@ -20,6 +27,11 @@ function(devarray_use_simulator target)
   foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
     set_property(TARGET ${target} APPEND PROPERTY ${property} ${libraries})
   endforeach()
+  get_target_property(headers devarray::headers INTERFACE_INCLUDE_DIRECTORIES)
+  list(GET headers 0 headers)
+  # Ours stand in for some of the toolkit's headers, so they come first.
+  target_include_directories(${target} SYSTEM BEFORE PUBLIC
+    "$<BUILD_INTERFACE:${headers}/devarray/simulator/toolkit>")
   target_include_directories(${target} SYSTEM PUBLIC
     "$<JOIN:$<TARGET_PROPERTY:CUDA::toolkit,INTERFACE_INCLUDE_DIRECTORIES>,/cccl;>/cccl")
   target_compile_definitions(${target} PUBLIC
@@ -28,6 +40,27 @@ function(devarray_use_simulator target)
     "SHELL:-include devarray/simulator/simulator.cuh")
   # Deferred, to catch sources that are added later.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _devarray_wrap_sources [[${target}]])")
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL _devarray_add_rewriter [[${target}]] [[${DEVARRAY_SIM_MODE}]])")
+endfunction()
+
+# devarray-sim runs each compile command, with the target's own launcher, such as ccache, inside it.
+function(_devarray_add_rewriter target mode)
+  set(launcher $<TARGET_FILE:devarray::sim> --launcher)
+  if(mode)
+    list(APPEND launcher --${mode})
+  endif()
+  get_property(own TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER)
+  if(NOT "--launcher" IN_LIST own)
+    set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER ${launcher} ${own})
+    add_dependencies(${target} devarray::sim)
+  endif()
+endfunction()
+
+# The linker's option that sends calls of these to tools/observe/hooks.cpp.
+function(_devarray_observed_functions variable)
+  set(names memcpy memmove memset malloc free _Znwm _Znam _ZdlPv _ZdaPv _ZdlPvm _ZdaPvm)
+  list(JOIN names ,--wrap= joined)
+  set(${variable} -Wl,--wrap=${joined} PARENT_SCOPE)
 endfunction()
 
 # A source's language is set for a whole directory, where another target may want the same file as

@@ -35,6 +35,10 @@ function(devarray_configure target)
     list(TRANSFORM ARGN PREPEND devarray:: OUTPUT_VARIABLE components)
     target_link_libraries(${target} PRIVATE devarray::devarray ${components})
   endif()
+  devarray_warn(${target})
+endfunction()
+
+function(devarray_warn target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")

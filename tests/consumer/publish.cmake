@@ -10,7 +10,7 @@ if(ORIGIN STREQUAL package)
   file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${INTO})
 else()
   # Not the checkout's own history, which lacks uncommitted changes and may be absent.
-  file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/cmake ${SOURCE}/include
+  file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/cmake ${SOURCE}/include ${SOURCE}/tools
        DESTINATION ${INTO})
   execute_process(COMMAND ${GIT} init --quiet --initial-branch=main ${or_fail})
   execute_process(COMMAND ${GIT} add . ${or_fail})

@@ -97,6 +97,9 @@ namespace detail {
 /// `cudaGetLastError()`.
 inline bool succeeded(cudaError_t status) noexcept {
   if (status != cudaSuccess) cudaGetLastError();
+#if defined(DEVARRAY_SIMULATOR)
+  if (simulator::is_pending_failure(status)) return true;
+#endif
   return status == cudaSuccess;
 }
 

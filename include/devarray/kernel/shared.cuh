@@ -19,12 +19,12 @@ class shared_array {
 
   __device__ T* data() { return const_cast<T*>(static_cast<const shared_array*>(this)->data()); }
   __device__ const T* data() const {
-#  if defined(DEVARRAY_CHECKED)
+#  if defined(DEVARRAY_SIMULATOR)
+    if (!simulator::claim_shared(elements_))
+      detail::raise_fault({detail::fault_kind::not_in_shared_memory, 0, {}, {}});
+#  elif defined(DEVARRAY_CHECKED)
     if (!__isShared(this))
       detail::raise_fault({detail::fault_kind::not_in_shared_memory, 0, {}, {}});
-#  endif
-#  if defined(DEVARRAY_SIMULATOR)
-    simulator::running_block()->poison_once(elements_, sizeof elements_);
 #  endif
     return elements_;
   }
@@ -63,8 +63,8 @@ template <class T>
   requires(alignof(T) <= 16)
 __device__ view<T> dynamic_shared() {
 #  if defined(DEVARRAY_SIMULATOR)
-  const auto memory = simulator::running_block()->shared_memory();
-  return {reinterpret_cast<T*>(memory.data()), memory.size() / sizeof(T)};
+  const std::size_t bytes = simulator::running_block()->work().shared_bytes;
+  return {reinterpret_cast<T*>(simulator::dynamic_buffer.value), bytes / sizeof(T)};
 #  else
   extern __shared__ __align__(16) unsigned char devarray_dynamic_shared[];
   unsigned bytes = 0;

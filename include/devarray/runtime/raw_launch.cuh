@@ -15,7 +15,9 @@ DEVARRAY_BEGIN_PER_LIBRARY
 
 #if defined(DEVARRAY_SIMULATOR)
 
-inline std::string mangled_name(const void* kernel) { return simulator::symbol_at(kernel); }
+inline std::string mangled_name(const void* kernel) {
+  return simulator::symbol_around(kernel).mangled;
+}
 
 #else
 
@@ -71,7 +73,8 @@ void raw_launch(const operation& op, void (*kernel)(Params...), const raw_config
                                         .threads = config.block,
                                         .shared_bytes = config.shared_bytes,
                                         .launched = op.where(),
-                                        .body = [=] { kernel(arguments...); }}),
+                                        .body = [=] { kernel(arguments...); },
+                                        .cooperative = config.mode == launch_mode::cooperative}),
         "launching a kernel", op.where());
 #else
   void* addresses[] = {const_cast<void*>(static_cast<const void*>(std::addressof(arguments)))...,

@@ -1,162 +1,270 @@
-// Runs a grid, one block at a time. A block's threads run back to back on one fiber, and take
-// another only when one of them waits.
+// Runs a block. Its threads run back to back on one fiber, and take another only when one of them
+// waits.
 #pragma once
 
-#include <devarray/simulator/fiber.cuh>
-#include <devarray/simulator/grid.cuh>
+#include <devarray/simulator/shared_memory.cuh>
 #include <devarray/simulator/warp.cuh>
 
-#include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <cstring>
-#include <deque>
-#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #pragma GCC visibility push(default)
 
 namespace devarray::simulator {
 
+/// What the blocks of a running grid have in common.
+struct grid_state {
+  const grid* work = nullptr;
+  failure failed;
+  observer* seen = nullptr;
+  bool reversed = false;
+  // For ThreadSanitizer: each block's turn comes after the one before.
+  char turn_begins = 0;
+  char turn_ends = 0;
+};
+
 class block_runner {
  public:
   /// The runner whose kernel this host thread is in, if any.
   static inline thread_local block_runner* active = nullptr;
 
-  /// Returns a failure with no cause if all went well.
-  failure run(const grid& work) {
-    race_detector::pause();
-    const char* const order = std::getenv("DEVARRAY_THREAD_ORDER");
-    reversed_ = order != nullptr && std::strcmp(order, "reverse") == 0;
-    work_ = &work;
-    failure_ = {};
-    gridDim = work.blocks;
-    blockDim = work.threads;
-    shared_ = std::vector<std::byte>(work.shared_bytes);
-    threads_.resize(std::size_t{blockDim.x} * blockDim.y * blockDim.z);
-    for (unsigned rank = 0; auto& thread : threads_) thread.index = unravel(rank++, blockDim);
+  /// Why a turn ended.
+  enum class outcome : std::uint8_t { finished, at_grid_barrier, spinning };
 
-    active = this;
-    const std::uint64_t blocks = std::uint64_t{gridDim.x} * gridDim.y * gridDim.z;
-    for (std::uint64_t block = 0; block < blocks && !failure_.cause; ++block) {
-      blockIdx = unravel(in_order(block, blocks), gridDim);
-      run_block();
-    }
-    active = nullptr;
-    race_detector::resume();
-    return failure_;
+  explicit block_runner(grid_state& shared) : grid_(shared) {}
+
+  // For the grid
+
+  void prepare(dim3 extents) {
+    threads_.resize(volume(extents));
+    warps_.resize((threads_.size() + warpSize - 1) / warpSize);
+    for (unsigned rank = 0; auto& thread : threads_) thread.index = unravel(rank++, extents);
   }
+
+  outcome start(std::uint64_t rank) {
+    rank_ = rank;
+    enter();
+    shared_.begin_block(work().shared_bytes);
+    live_ = threads_.size();
+    for (std::size_t first = 0; auto& warp : warps_) {
+      const std::size_t lanes = std::min<std::size_t>(live_ - first, warpSize);
+      warp = {.threads = &threads_[first], .live = ~0U >> (warpSize - lanes)};
+      first += lanes;
+    }
+    started_ = 0;
+    idle_ = workers_.size();
+    while (started_ < threads_.size() && !has_failed()) unused_worker().resume();
+    return take_turn();
+  }
+
+  /// After `spinning`; or after `at_grid_barrier`, once every block has reached it.
+  outcome go_on() {
+    enter();
+    shared_.restore();
+    if (at_grid_barrier_.size() == live_) wake_all(at_grid_barrier_);
+    return take_turn();
+  }
+
+  /// Ends the threads that still wait, with no unwinding, as on a GPU.
+  void abandon() {
+    for (auto& thread : threads_) {
+      if (thread.host != nullptr) std::exchange(thread.host, nullptr)->restart();
+    }
+    for (auto* list : {&ready_, &yielded_, &at_barrier_, &at_grid_barrier_}) list->clear();
+    barrier_votes_ = 0;
+  }
+
+  // For the running thread
 
   /// Waits for the whole block. Returns how many threads passed true.
   int barrier(bool predicate, const std::source_location& where) {
-    thread_state& self = *current_;
     if (!at_barrier_.empty() && !same_line(where, barrier_site_)) {
-      record(kernel_error("threads wait at different barriers, " + text(barrier_site_) + " and " +
-                          text(where) + ","));
-      exit_thread();
+      object("threads wait at different barriers, " + text(barrier_site_) + " and " + text(where) +
+             ",");
     }
     // Two tokens in turn, so that a thread that runs ahead doesn't vouch for what it does next.
     char& token = barrier_tokens_[barriers_passed_ % 2];
     race_detector::release(token);
     barrier_site_ = where;
     barrier_votes_ += predicate ? 1 : 0;
-    at_barrier_.push_back(&self);
-    if (at_barrier_.size() == threads_.size()) {
-      ++barriers_passed_;
-      barrier_result_ = std::exchange(barrier_votes_, 0);
-      ready_.insert(ready_.end(), at_barrier_.begin(), at_barrier_.end());
-      at_barrier_.clear();
-    }
+    at_barrier_.push_back(current_);
+    if (at_barrier_.size() == threads_.size()) open_barrier();
     wait();
     race_detector::acquire(token);
     return barrier_result_;
   }
 
-  /// Waits for the lanes of `mask` that haven't exited, and trades values with them.
-  warp_result exchange(unsigned mask, std::uint64_t value, unsigned source_lane) {
+  void grid_barrier() {
+    if (!work().cooperative) {
+      fail(fatal_error(cudaErrorLaunchFailure, "a grid's sync() needs a cooperative launch,"));
+    }
+    at_grid_barrier_.push_back(current_);
+    give_way();
+  }
+
+  /// Waits for the lanes of the mask that haven't exited, and trades values with them.
+  warp_result exchange(const warp_call& call) {
     thread_state& self = *current_;
-    if ((mask >> lane() & 1U) == 0) {
-      record(kernel_error("a warp-wide call's mask leaves out the calling lane"));
-      exit_thread();
+    warp_state& warp = own_warp();
+    if ((call.mask >> lane() & 1U) == 0) {
+      fail(kernel_error("a warp-wide call's mask leaves out the calling lane"));
     }
-    self.mask = mask;
-    self.value = value;
-    self.source_lane = source_lane;
-    ++in_exchange_;
-    const auto warp = warp_of(self);
-    self.turns ^= mask;
-    for (unsigned i = 0; race_detector::is_on() && i < warp.size(); ++i) {
-      if ((mask >> i & 1U) != 0) race_detector::release(warp[i].tokens[self.turns >> i & 1U]);
+    if (grid_.seen != nullptr && call.source >= 0 && (call.mask >> call.source & 1U) == 0) {
+      grid_.seen->report("a shuffle reads a lane outside its mask");
     }
-    try_exchange(warp, mask);
+    self.call = &call;
+    warp.calling |= 1U << lane();
+    self.turns ^= call.mask;
+    for (unsigned rest = call.mask & warp.live; race_detector::is_on() && rest != 0;
+         rest &= rest - 1) {
+      const int other = warp_state::first_lane(rest);
+      race_detector::release(warp.threads[other].tokens[self.turns >> other & 1U]);
+    }
+    try_exchange(warp, call.mask);
     wait();
-    if ((mask & ~self.turns) != 0) race_detector::acquire(self.tokens[0]);
-    if ((mask & self.turns) != 0) race_detector::acquire(self.tokens[1]);
+    if (race_detector::is_on()) {
+      if ((call.mask & ~self.turns) != 0) race_detector::acquire(self.tokens[0]);
+      if ((call.mask & self.turns) != 0) race_detector::acquire(self.tokens[1]);
+    }
     return self.result;
   }
 
-  /// Lets the block's other threads run.
-  void yield() {
-    ready_.push_back(current_);
+  /// Waits until no lane can run, and returns those that came here by the same `path`.
+  unsigned converge(std::uint64_t path, unsigned line) {
+    current_->path = path;
+    current_->line = line;
+    own_warp().converging |= 1U << lane();
     wait();
+    return current_->result.lanes;
   }
 
-  /// Records the first failure and ends the thread, with no unwinding, as on a GPU.
+  /// Lets other threads run.
+  void yield() {
+    yielded_.push_back(current_);
+    give_way();
+  }
+
+  void note_polling() {
+    constexpr unsigned patience = 256;
+    if (++polls_ % patience == 0) yield();
+  }
+
+  /// Records the first failure and ends the thread. `abandon` restarts its fiber.
   template <std::copyable Cause>
   [[noreturn]] void fail(const Cause& cause) {
     record(std::make_exception_ptr(cause));
-    exit_thread();
+    race_detector::release(grid_.turn_ends);
+    for (;;) wait();
   }
 
-  /// Fills a shared variable with poison the first time that a block uses it.
-  void poison_once(const void* variable, std::size_t bytes) {
-    if (std::ranges::find(poisoned_, variable) != poisoned_.end()) return;
-    poisoned_.push_back(variable);
-    std::memset(const_cast<void*>(variable), poison_byte, bytes);
+  void declare_shared(const shared_variable& variable) {
+    if (shared_.declare(variable)) check_shared_size();
   }
 
-  [[nodiscard]] unsigned lane() const { return rank_of(*current_) % warpSize; }
-  [[nodiscard]] std::span<std::byte> shared_memory() { return shared_; }
+  [[nodiscard]] const grid& work() const { return *grid_.work; }
+  [[nodiscard]] unsigned lane() const { return current_rank_ % warpSize; }
   [[nodiscard]] bool is_local(const void* p) const { return current_->host->on_stack(p); }
+  [[nodiscard]] bool is_shared(const void* p) const { return shared_.holds(p); }
 
  private:
-  void run_block() {
-    std::ranges::fill(shared_, std::byte{poison_byte});
-    for (auto& thread : threads_) {
-      thread.exited = false;
-      thread.turns = 0;
-    }
-    poisoned_.clear();
-    started_ = 0;
-    idle_ = workers_.size();
-    race_detector::release(start_token_);
-    while (started_ < threads_.size() && !failure_.cause) unused_worker().resume();
-    while (!ready_.empty() && !failure_.cause) {
-      thread_state& next = *ready_.front();
-      ready_.pop_front();
-      resume(next);
-    }
-    if (failure_.cause || !at_barrier_.empty() || in_exchange_ > 0) abandon_block();
-    race_detector::acquire(end_token_);
+  void enter() {
+    active = this;
+    blockIdx = unravel(rank_, gridDim);
+    if (grid_.seen != nullptr) grid_.seen->enter_block(rank_);
+    race_detector::release(grid_.turn_begins);
   }
 
-  /// Nothing more can run: says why, and ends the threads that still wait.
-  void abandon_block() {
-    for (auto& thread : threads_) {
-      if (thread.host == nullptr) continue;
-      threadIdx = thread.index;
-      record(kernel_error(thread.mask != 0
-                              ? "a warp-wide call waits for lanes that never make it"
-                              : "only " + std::to_string(at_barrier_.size()) + " of " +
-                                    std::to_string(threads_.size()) +
-                                    " threads reach the barrier at " + text(barrier_site_)));
-      thread.mask = 0;
-      std::exchange(thread.host, nullptr)->restart();
+  outcome take_turn() {
+    const outcome result = run_threads();
+    race_detector::acquire(grid_.turn_ends);
+    if (result != outcome::finished) {
+      shared_.save();
+    } else if (grid_.seen != nullptr) {
+      grid_.seen->end_block();
     }
-    ready_.clear();
-    at_barrier_.clear();
-    barrier_votes_ = in_exchange_ = 0;
+    return result;
+  }
+
+  outcome run_threads() {
+    // Blocks that share a static unknown to the rewriter can't take turns, unless they must.
+    const bool takes_turns = work().plain || work().cooperative;
+    constexpr int patience = 16;
+    for (int idle_rounds = 0; live_ > 0 && !has_failed();) {
+      if (!ready_.empty()) {
+        run_ready();
+      } else if (converge_warps()) {
+        continue;
+      } else if (!yielded_.empty()) {
+        if (takes_turns && ++idle_rounds > patience) return outcome::spinning;
+        wake_all(yielded_);
+      } else if (at_grid_barrier_.size() == live_) {
+        return outcome::at_grid_barrier;
+      } else {
+        settle_deadlock();
+      }
+    }
+    return outcome::finished;
+  }
+
+  void run_ready() {
+    running_.swap(ready_);
+    for (thread_state **next = running_.data(), **end = next + running_.size();
+         next != end && !has_failed(); ++next) {
+      select(**next);
+      current_->host->resume();
+    }
+    running_.clear();
+  }
+
+  bool converge_warps() {
+    for (warp_state& warp : warps_) {
+      if (warp.converging != 0) wake(warp, warp.converge());
+    }
+    return !ready_.empty();
+  }
+
+  /// Nothing more can run. A GPU counts a thread that has exited as being at the barrier.
+  void settle_deadlock() {
+    for (const warp_state& warp : warps_) {
+      if (warp.calling == 0) continue;
+      select(warp.threads[warp_state::first_lane(warp.calling)]);
+      return record(kernel_error("a warp-wide call waits for lanes that never make it"));
+    }
+    const std::string what = "only " + std::to_string(at_barrier_.size()) + " of " +
+                             std::to_string(threads_.size()) + " threads reach the barrier at " +
+                             text(barrier_site_);
+    select(*at_barrier_.front());
+    if (!work().plain || at_barrier_.size() < live_) return record(kernel_error(what));
+    if (grid_.seen != nullptr) grid_.seen->report(what.c_str());
+    open_barrier();
+  }
+
+  /// For what CUDA leaves undefined, and a GPU lets pass.
+  void object(const std::string& what) {
+    if (!work().plain) fail(kernel_error(what));
+    if (grid_.seen != nullptr) grid_.seen->report(what.c_str());
+  }
+
+  void check_shared_size() {
+    const std::size_t declared = shared_.declared_bytes();
+    const std::size_t most = work().plain ? work().most_shared : simulated_card().shared_per_block;
+    const auto refuse = [&](const std::string& with, std::size_t limit) {
+      fail(kernel_error(std::to_string(declared) + " bytes of static shared memory" + with +
+                        " are above the limit of " + std::to_string(limit)));
+    };
+    if (declared > card::shared_without_opt_in) refuse("", card::shared_without_opt_in);
+    if (declared + work().shared_bytes > most) {
+      refuse(" and " + std::to_string(work().shared_bytes) + " of dynamic", most);
+    }
+  }
+
+  void open_barrier() {
+    ++barriers_passed_;
+    barrier_result_ = std::exchange(barrier_votes_, 0);
+    wake_all(at_barrier_);
+    if (grid_.seen != nullptr) grid_.seen->block_barrier();
   }
 
   fiber& unused_worker() {
@@ -168,131 +276,131 @@ class block_runner {
     for (;; self.suspend()) {
       // To the race detector a fiber is a thread, so there it runs only one of a block's.
       do {
-        current_ = &threads_[in_order(started_++, threads_.size())];
-        current_->host = &self;
-        threadIdx = current_->index;
+        thread_state& next = threads_[grid_.reversed ? threads_.size() - 1 - started_ : started_];
+        ++started_;
+        next.host = &self;
+        next.turns = 0;
+        select(next);
         run_body();
         finish_thread();
-      } while (started_ < threads_.size() && !failure_.cause && !race_detector::is_on());
+      } while (started_ < threads_.size() && !has_failed() && !race_detector::is_on());
     }
   }
 
   void run_body() {
-    const auto& body = work_->body;
-    race_detector::acquire(start_token_);
-    race_detector::resume();
+    race_detector::acquire(grid_.turn_begins);
     try {
-      body();
+      work().body();
     } catch (...) {
+      leave_kernel();
       record(std::current_exception());
     }
-    race_detector::pause();
-    race_detector::release(end_token_);
+    race_detector::release(grid_.turn_ends);
   }
 
   void finish_thread() {
-    current_->exited = true;
     current_->host = nullptr;
-    if (in_exchange_ == 0 || failure_.cause) return;
-    const auto warp = warp_of(*current_);
-    for (const auto& other : warp) {
-      if (other.mask != 0) try_exchange(warp, other.mask);
+    --live_;
+    warp_state& warp = own_warp();
+    warp.live &= ~(1U << lane());
+    for (unsigned rest = warp.calling; rest != 0; rest &= (rest - 1) & warp.calling) {
+      try_exchange(warp, warp.threads[warp_state::first_lane(rest)].call->mask);
     }
   }
 
-  void try_exchange(std::span<thread_state> warp, unsigned mask) {
-    complete_exchange(warp, mask, reversed_, [this](thread_state& thread) {
-      --in_exchange_;
-      ready_.push_back(&thread);
-    });
+  void try_exchange(warp_state& warp, unsigned mask) {
+    const unsigned lanes = warp.complete_call(mask);
+    if (lanes == 0) return;
+    wake(warp, lanes);
+    if (grid_.seen != nullptr) grid_.seen->warp_barrier(current_rank_ / warpSize, mask);
   }
 
-  void wait() { current_->host->suspend(); }
+  void wake(const warp_state& warp, unsigned lanes) {
+    while (lanes != 0) {
+      const int next = grid_.reversed ? 31 - __builtin_clz(lanes) : warp_state::first_lane(lanes);
+      ready_.push_back(&warp.threads[next]);
+      lanes &= ~(1U << next);
+    }
+  }
 
-  void resume(thread_state& thread) {
+  void wake_all(std::vector<thread_state*>& waiting) {
+    ready_.insert(ready_.end(), waiting.begin(), waiting.end());
+    waiting.clear();
+  }
+
+  [[gnu::always_inline]] void wait() { current_->host->suspend(); }
+
+  /// Waits, perhaps until the block's next turn.
+  void give_way() {
+    race_detector::release(grid_.turn_ends);
+    wait();
+    race_detector::acquire(grid_.turn_begins);
+  }
+
+  [[gnu::always_inline]] void select(thread_state& thread) {
     current_ = &thread;
+    current_rank_ = static_cast<unsigned>(&thread - threads_.data());
     threadIdx = thread.index;
-    thread.host->resume();
+    if (grid_.seen != nullptr) grid_.seen->run_thread(current_rank_, thread.host->stack());
   }
+
+  warp_state& own_warp() { return warps_[current_rank_ / warpSize]; }
+  [[nodiscard]] bool has_failed() const { return static_cast<bool>(grid_.failed.cause); }
 
   void record(std::exception_ptr cause) {
-    if (failure_.cause) return;
-    failure_ = {std::move(cause), work_->kernel, blockIdx, threadIdx, work_->launched};
+    if (has_failed()) return;
+    grid_.failed = {std::move(cause), work().kernel, blockIdx, threadIdx, work().launched};
   }
 
   void record(const kernel_error& cause) { record(std::make_exception_ptr(cause)); }
 
-  /// `abandon_block` restarts the fiber.
-  [[noreturn]] void exit_thread() {
-    race_detector::release(end_token_);
-    for (;;) wait();
-  }
-
-  [[nodiscard]] std::uint64_t in_order(std::uint64_t turn, std::uint64_t count) const {
-    return reversed_ ? count - 1 - turn : turn;
-  }
-
-  [[nodiscard]] unsigned rank_of(const thread_state& thread) const {
-    return static_cast<unsigned>(&thread - threads_.data());
-  }
-
-  std::span<thread_state> warp_of(const thread_state& thread) {
-    const auto rest = std::span(threads_).subspan(rank_of(thread) - rank_of(thread) % warpSize);
-    return rest.first(std::min<std::size_t>(rest.size(), warpSize));
-  }
-
-  static uint3 unravel(std::uint64_t rank, dim3 extents) {
-    return {static_cast<unsigned>(rank % extents.x),
-            static_cast<unsigned>(rank / extents.x % extents.y),
-            static_cast<unsigned>(rank / extents.x / extents.y)};
-  }
-
   static bool same_line(const std::source_location& a, const std::source_location& b) {
-    return a.line() == b.line() && std::strcmp(a.file_name(), b.file_name()) == 0;
+    return a.line() == b.line() &&
+           (a.file_name() == b.file_name() || std::strcmp(a.file_name(), b.file_name()) == 0);
   }
 
-  static std::string text(const std::source_location& where) {
-    const std::string path = where.file_name();
-    return path.substr(path.find_last_of('/') + 1) + ':' + std::to_string(where.line());
-  }
-
-  const grid* work_ = nullptr;
-  failure failure_;
-  std::vector<std::byte> shared_;
-  std::vector<const void*> poisoned_;
+  grid_state& grid_;
+  std::uint64_t rank_ = 0;
+  shared_memory shared_;
 
   std::vector<thread_state> threads_;
+  std::vector<warp_state> warps_;
   std::size_t started_ = 0;
+  std::size_t live_ = 0;
   thread_state* current_ = nullptr;
-  std::deque<thread_state*> ready_;
+  unsigned current_rank_ = 0;
+  unsigned polls_ = 0;
   std::vector<fiber*> workers_;
   std::size_t idle_ = 0;  // The first so many workers haven't run in this block.
-  bool reversed_ = false;
 
+  std::vector<thread_state*> running_;
+  std::vector<thread_state*> ready_;
+  std::vector<thread_state*> yielded_;
   std::vector<thread_state*> at_barrier_;
+  std::vector<thread_state*> at_grid_barrier_;
+
   std::source_location barrier_site_;
   int barrier_votes_ = 0;
   int barrier_result_ = 0;
-  int in_exchange_ = 0;
-
   std::size_t barriers_passed_ = 0;
   std::array<char, 2> barrier_tokens_{};
-  char start_token_ = 0;
-  char end_token_ = 0;
 };
+
+/// Whether this host thread is running a kernel. Asking is no access of the kernel's.
+[[gnu::no_sanitize("thread")]] inline bool in_kernel() { return block_runner::active != nullptr; }
 
 /// A kernel's way in to its scheduler: `running_block()->barrier(...)`.
 class running_block {
  public:
-  running_block() {
-    if (block_runner::active == nullptr) throw std::logic_error("device code ran outside a kernel");
-    race_detector::pause();
+  [[gnu::always_inline]] running_block() {
+    if (!in_kernel()) throw std::logic_error("device code ran outside a kernel");
+    leave_kernel();
   }
   running_block(const running_block&) = delete;
   running_block& operator=(const running_block&) = delete;
-  ~running_block() { race_detector::resume(); }
+  [[gnu::always_inline]] ~running_block() { enter_kernel(); }
 
-  block_runner* operator->() const { return block_runner::active; }
+  [[gnu::always_inline]] block_runner* operator->() const { return block_runner::active; }
 };
 
 }  // namespace devarray::simulator

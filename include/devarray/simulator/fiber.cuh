@@ -1,13 +1,13 @@
 #pragma once
 
+#include <devarray/simulator/observer.cuh>
 #include <devarray/simulator/race_detector.cuh>
 
-#include <boost/context/fiber.hpp>
+#include <boost/context/detail/fcontext.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <utility>
 
 // Weak, so that they are null in a build without AddressSanitizer.
@@ -22,12 +22,13 @@ extern "C" {
 namespace devarray::simulator {
 
 /// A stack that runs `loop`, which never returns. A fiber is reused and never destroyed: unwinding
-/// one that waits inside a `noexcept` function would end the program.
+/// one that waits inside a `noexcept` function would end the program. It switches with Boost's
+/// assembly alone, since the sanitizers would see the class around that halfway between two stacks.
 class fiber {
  public:
   explicit fiber(std::function<void(fiber&)> loop)
       : loop_(std::move(loop)), memory_(allocator_.allocate()) {
-    own_ = {static_cast<char*>(memory_.sp) - memory_.size, memory_.size, nullptr};
+    own_ = {static_cast<char*>(memory_.sp) - memory_.size, memory_.size};
     restart();
   }
 
@@ -36,25 +37,21 @@ class fiber {
     if (__asan_unpoison_memory_region != nullptr)
       __asan_unpoison_memory_region(own_.bottom, own_.size);
     own_.thread = race_detector::new_thread();
-    std::construct_at(&self_, std::allocator_arg,
-                      boost::context::preallocated(memory_.sp, memory_.size, memory_), allocator_,
-                      [this](boost::context::fiber&& caller) {
-                        race_detector::pause();
-                        std::construct_at(&caller_, std::move(caller));
-                        finish_switch(nullptr, &callers_);
-                        loop_(*this);
-                        return std::move(caller_);
-                      });
+    own_.context = boost::context::detail::make_fcontext(memory_.sp, memory_.size, enter);
   }
 
   /// Runs the fiber until it suspends.
   void resume() {
     callers_.thread = race_detector::current_thread();
-    switch_to(self_, own_, nullptr);
+    switch_to(own_);
   }
 
   /// Called on the fiber: returns to whoever resumed it.
-  void suspend() { switch_to(caller_, callers_, &callers_); }
+  void suspend() { switch_to(callers_); }
+
+  [[nodiscard]] byte_range stack() const {
+    return {static_cast<const std::byte*>(own_.bottom), own_.size};
+  }
 
   /// Called on the fiber. AddressSanitizer may keep its variables on a second stack.
   [[nodiscard]] bool on_stack(const void* address) const {
@@ -70,28 +67,38 @@ class fiber {
   // CUDA's limit on a thread's local memory is 512 KiB. Untouched pages cost nothing.
   static constexpr std::size_t stack_bytes = std::size_t{1} << 20;
 
-  /// What the sanitizers need to know of one side of a switch.
+  /// One side of a switch: where it goes on, and what the sanitizers need to know of it.
   struct side {
     const void* bottom = nullptr;
     std::size_t size = 0;
     void* thread = nullptr;
+    boost::context::detail::fcontext_t context = nullptr;
   };
 
-  static void switch_to(boost::context::fiber& target, const side& targets, side* origin) {
-    void* fake_stack = nullptr;
-    boost::context::fiber next = std::move(target);
-    if (__sanitizer_start_switch_fiber != nullptr) {
-      __sanitizer_start_switch_fiber(&fake_stack, targets.bottom, targets.size);
-    }
-    race_detector::switch_to(targets.thread);
-    target = std::move(next).resume();
-    finish_switch(fake_stack, origin);
+  [[gnu::no_sanitize("thread")]] static void enter(boost::context::detail::transfer_t from) {
+    race_detector::pause();
+    auto& self = *static_cast<fiber*>(from.data);
+    arrive(nullptr, self.callers_, from.fctx);
+    self.loop_(self);
   }
 
-  static void finish_switch(void* fake_stack, side* origin) {
-    if (__sanitizer_finish_switch_fiber == nullptr) return;
-    __sanitizer_finish_switch_fiber(fake_stack, origin != nullptr ? &origin->bottom : nullptr,
-                                    origin != nullptr ? &origin->size : nullptr);
+  [[gnu::always_inline]] void switch_to(side& other) {
+    void* fake_stack = nullptr;
+    const auto target = other.context;
+    if (__sanitizer_start_switch_fiber != nullptr) {
+      __sanitizer_start_switch_fiber(&fake_stack, other.bottom, other.size);
+    }
+    race_detector::switch_to(other.thread);
+    const auto left = boost::context::detail::jump_fcontext(target, this).fctx;
+    arrive(fake_stack, other, left);
+  }
+
+  [[gnu::always_inline]] static void arrive(void* fake_stack, side& from,
+                                            boost::context::detail::fcontext_t left) {
+    if (__sanitizer_finish_switch_fiber != nullptr) {
+      __sanitizer_finish_switch_fiber(fake_stack, &from.bottom, &from.size);
+    }
+    from.context = left;
   }
 
   std::function<void(fiber&)> loop_;
@@ -99,8 +106,6 @@ class fiber {
   boost::context::stack_context memory_;
   side own_;
   side callers_;
-  boost::context::fiber self_;
-  boost::context::fiber caller_;
 };
 
 }  // namespace devarray::simulator

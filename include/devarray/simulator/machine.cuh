@@ -1,19 +1,13 @@
 // The simulated computer: its devices, their memory, and the work queued on them.
 #pragma once
 
-#include <devarray/simulator/block.cuh>
+#include <devarray/simulator/grid_runner.cuh>
+#include <devarray/simulator/heap.cuh>
 #include <devarray/simulator/queues.cuh>
+#include <devarray/simulator/signals.cuh>
 #include <devarray/simulator/symbols.cuh>
 
-#if __has_include(<sanitizer/asan_interface.h>)
-#  include <sanitizer/asan_interface.h>
-#else
-#  define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
-#  define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
-#endif
-
-#include <array>
-#include <cstdlib>
+#include <cstdio>
 #include <map>
 #include <mutex>
 #include <set>
@@ -22,22 +16,17 @@
 
 namespace devarray::simulator {
 
-inline constexpr int device_count = 2;
-inline constexpr std::size_t device_memory = std::size_t{16} << 30;
-
-inline thread_local int current_device = 0;
 inline thread_local cudaError_t last_error = cudaSuccess;
 
 inline cudaError_t status(bool ok, cudaError_t otherwise) {
   return ok ? cudaSuccess : last_error = otherwise;
 }
 
-struct allocation {
-  std::size_t bytes;
-  cudaMemoryType type;
-  cudaMemPool_t pool = nullptr;
-  int device = current_device;
-};
+/// Returns `code`, as CUDA would. --check also says why, since many programs never look.
+inline cudaError_t refuse(cudaError_t code, const std::string& why) {
+  if (observer* seen = current_observer()) seen->report(why.c_str());
+  return status(false, code);
+}
 
 /// What the program has asked for so far, for tests of fusion.
 struct activity {
@@ -56,31 +45,27 @@ class machine {
   };
 
   static guard get() {
+    if (in_kernel()) {
+      running_block()->fail(
+          fatal_error(cudaErrorNotSupported,
+                      "the simulator can't launch or call CUDA's runtime from a kernel,"));
+    }
     static machine& only = *new machine;
     return {std::unique_lock(only.mutex_), &only};
   }
 
   // Memory
 
-  /// The memory is poisoned.
-  cudaError_t allocate(void** memory, const allocation& wanted) {
+  cudaError_t allocate(void** address, const allocation& wanted) {
     // A real pool would reuse what is waiting to be freed. This one runs the work before it.
     for (; !frees_.empty() && (is_reached(frees_.front().first) || freeing_ > max_freeing);
          frees_.pop_front()) {
       run_until(frees_.front().first);
       freeing_ -= frees_.front().second;
     }
-    *memory = nullptr;
-    if (wanted.bytes == 0) return cudaSuccess;
-    if (wanted.bytes > free_bytes() || posix_memalign(memory, 256, wanted.bytes) != 0) {
-      return status(false, cudaErrorMemoryAllocation);
-    }
-    std::memset(*memory, poison_byte, wanted.bytes);
-    allocations_.emplace(*memory, wanted);
-    if (wanted.pool != nullptr) count_allocation(wanted.bytes);
-    if (wanted.type != cudaMemoryTypeHost) used(wanted.device) += wanted.bytes;
-    if (wanted.pool != nullptr) wanted.pool->used += wanted.bytes;
-    return cudaSuccess;
+    *address = wanted.bytes == 0 ? nullptr : memory.allocate(wanted);
+    if (*address != nullptr && wanted.pool != nullptr) count_allocation(wanted.bytes);
+    return status(*address != nullptr || wanted.bytes == 0, cudaErrorMemoryAllocation);
   }
 
   void count_allocation(std::size_t bytes) {
@@ -88,40 +73,16 @@ class machine {
     so_far.allocated_bytes += bytes;
   }
 
-  activity so_far;
-
-  cudaError_t release(void* memory) {
-    const auto found = allocations_.find(memory);
-    if (found == allocations_.end()) return status(memory == nullptr, cudaErrorInvalidValue);
-    const allocation& old = found->second;
-    if (old.type != cudaMemoryTypeHost) used(old.device) -= old.bytes;
-    if (old.pool != nullptr) old.pool->used -= old.bytes;
-    allocations_.erase(found);
-    std::free(memory);
-    return cudaSuccess;
-  }
-
-  cudaError_t release_after(const std::shared_ptr<queue>& on, void* memory) {
-    const auto found = allocations_.find(memory);
-    if (found == allocations_.end()) return status(memory == nullptr, cudaErrorInvalidValue);
-    allocation& old = found->second;
-    if (old.pool != nullptr) std::exchange(old.pool, nullptr)->used -= old.bytes;
+  void release_after(const std::shared_ptr<queue>& on, allocation& old) {
     const std::size_t bytes = old.bytes;
-    streams.enqueue(on, [this, memory] { release(memory); });
+    heap::leave_pool(old);
+    streams.enqueue(on, [this, address = old.data] { memory.release(address); });
     frees_.emplace_back(end_of(on), bytes);
     freeing_ += bytes;
-    return cudaSuccess;
   }
 
-  /// The allocation that holds `address`, or null.
-  [[nodiscard]] const allocation* find(const void* address) const {
-    auto after = allocations_.upper_bound(address);
-    if (after == allocations_.begin()) return nullptr;
-    const auto& [begin, found] = *--after;
-    return address < static_cast<const char*>(begin) + found.bytes ? &found : nullptr;
-  }
-
-  [[nodiscard]] std::size_t free_bytes() { return device_memory - used(current_device); }
+  heap memory;
+  activity so_far;
 
   // Streams
 
@@ -150,14 +111,41 @@ class machine {
 
   scheduler streams;
 
+  /// Thrust's algorithms run on the host, at once, so plain CUDA beside them can't be put off.
+  bool has_thrust = false;
+
   // Kernels
 
   void run(const grid& work) {
-    failure result = runner_.run(work);
-    if (!failure_.cause) failure_ = std::move(result);
+    if (fatal != cudaSuccess) return;
+    failure result = [&] {
+      const signal_scope catching(work.plain);
+      return runner_.run(work);
+    }();
+    if (!result.cause) return;
+    try {
+      std::rethrow_exception(result.cause);
+    } catch (const fatal_error& cause) {
+      end_context(cause.code, cause.what(), work, result);
+    } catch (const std::exception& cause) {
+      if (work.plain) end_context(cudaErrorLaunchFailure, cause.what(), work, result);
+    } catch (...) {
+      if (work.plain) end_context(cudaErrorLaunchFailure, "a check failed", work, result);
+    }
+    if (fatal == cudaSuccess && !failure_.cause) failure_ = std::move(result);
   }
 
+  /// The mistake of a kernel from `da::launch`, which the library throws at its next wait.
   failure take_failure() { return std::exchange(failure_, {}); }
+
+  /// What a wait returns.
+  [[nodiscard]] cudaError_t after_wait() const {
+    if (fatal != cudaSuccess) return status(false, fatal);
+    return status(!failure_.cause, cudaErrorLaunchFailure);
+  }
+
+  /// Once set, every call returns it, until the device is reset.
+  cudaError_t fatal = cudaSuccess;
 
  private:
   static constexpr std::size_t max_freeing = std::size_t{256} << 20;
@@ -166,51 +154,85 @@ class machine {
     return std::make_shared<queue>(queue{current_device, legacy, blocking, {}, 0, nullptr});
   }
 
-  std::size_t& used(int device) { return used_.at(static_cast<std::size_t>(device)); }
+  /// An error code can't carry the cause, so that is printed, as a GPU prints a failed assertion.
+  void end_context(cudaError_t code, const char* what, const grid& work, const failure& place) {
+    fatal = code;
+    if (*what == '\0') return;
+    std::fprintf(stderr, "devarray-sim: %s in kernel %s, block %s, thread %s%s\n", what,
+                 kernel_label(work.kernel, work.name).c_str(), text(place.block).c_str(),
+                 text(place.thread).c_str(),
+                 work.launched.line() == 0 ? "" : (", launched at " + text(work.launched)).c_str());
+  }
 
   std::recursive_mutex mutex_;
-  std::map<const void*, allocation> allocations_;
-  std::array<std::size_t, device_count> used_{};
   std::deque<std::pair<point, std::size_t>> frees_;
   std::size_t freeing_ = 0;
   std::set<cudaStream_t> open_;
   std::map<std::pair<int, const void*>, std::shared_ptr<queue>> built_in_;  // By device and thread.
-  block_runner runner_;
+  grid_runner runner_;
   failure failure_;
 };
 
-/// Calls `use(machine, queue)` for a stream that is open.
-template <class Use>
-cudaError_t with_queue(cudaStream_t stream, Use use) {
+/// Calls `use(machine)`, unless a fault has ended the context.
+template <std::invocable<machine&> Use>
+cudaError_t with_machine(const Use& use) {
   const auto held = machine::get();
-  const std::shared_ptr<queue> on = held->queue_of(stream);
-  return on ? use(*held.held, on) : status(false, cudaErrorInvalidResourceHandle);
+  return held->fatal == cudaSuccess ? use(*held.held) : status(false, held->fatal);
+}
+
+/// Calls `use(machine, queue)` for a stream that is open.
+template <std::invocable<machine&, const std::shared_ptr<queue>&> Use>
+cudaError_t with_queue(cudaStream_t stream, const Use& use) {
+  return with_machine([&](machine& held) {
+    const std::shared_ptr<queue> on = held.queue_of(stream);
+    if (!on) return status(false, cudaErrorInvalidResourceHandle);
+    if (on->capture && !on->capture->is_open) on->capture = nullptr;  // One that it had joined.
+    return use(held, on);
+  });
+}
+
+/// For a call that has nothing to do here.
+inline cudaError_t context_status() {
+  return with_machine([](machine&) { return cudaSuccess; });
 }
 
 inline cudaError_t enqueue(cudaStream_t stream, task run, std::vector<point> after = {}) {
-  return with_queue(stream, [&](machine& held, const auto& on) {
+  return with_queue(stream, [&](machine& held, const std::shared_ptr<queue>& on) {
     held.streams.enqueue(on, std::move(run), std::move(after));
     return cudaSuccess;
   });
 }
 
+/// Whether a wait returned `code` only for a mistake that the library is about to throw.
+inline bool is_pending_failure(cudaError_t code) {
+  return code == cudaErrorLaunchFailure && machine::get()->fatal == cudaSuccess;
+}
+
 // For an allocator that keeps blocks of a pool. To a test, a block is then freed and allocated
 // anew.
 
-inline void set_aside(void* memory, std::size_t bytes, cudaStream_t stream) {
-  enqueue(stream, [=] { ASAN_POISON_MEMORY_REGION(memory, bytes); });
+inline void set_aside(void* memory, [[maybe_unused]] std::size_t bytes, cudaStream_t stream) {
+  enqueue(stream, [=] {
+    ASAN_POISON_MEMORY_REGION(memory, bytes);
+    if (observer* seen = current_observer()) seen->end_life(memory);
+  });
 }
 
 inline void reuse(void* memory, std::size_t bytes, cudaStream_t stream) {
   machine::get()->count_allocation(bytes);
   enqueue(stream, [=] {
     ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
-    std::memset(memory, poison_byte, bytes);
+    heap::refresh(memory, bytes, memory_kind::device);
   });
 }
 
 inline cudaError_t launch(cudaStream_t stream, grid work) {
   ++machine::get()->so_far.launches;
+  if (std::cmp_greater(work.body.arguments().size(), simulated_card().parameter_bytes)) {
+    return refuse(cudaErrorInvalidValue, "the arguments of a kernel take more than the card's " +
+                                             std::to_string(simulated_card().parameter_bytes) +
+                                             " bytes");
+  }
   return enqueue(stream, [work = std::move(work)] { machine::get()->run(work); });
 }
 

@@ -15,7 +15,12 @@
 namespace devarray::simulator {
 
 using task = std::function<void()>;
-using task_list = std::shared_ptr<std::vector<task>>;
+
+/// A capture. Every stream that has joined it adds to the one list.
+struct recording {
+  std::vector<task> tasks;
+  bool is_open = true;
+};
 
 struct queue;
 
@@ -36,7 +41,7 @@ struct queue {
   bool blocking = false;  ///< It takes turns with the legacy stream.
   std::deque<entry> pending;
   std::uint64_t finished = 0;
-  task_list capture;
+  std::shared_ptr<recording> capture;
 };
 
 inline point end_of(const std::shared_ptr<queue>& on) {
@@ -68,7 +73,7 @@ class scheduler {
   /// With no `run`, it only waits for `after`.
   void enqueue(const std::shared_ptr<queue>& on, task run, std::vector<point> after = {}) {
     if (on->capture) {
-      if (run) on->capture->push_back(std::move(run));
+      if (run) on->capture->tasks.push_back(std::move(run));
       return;
     }
     std::erase_if(busy_, [&](const auto& other) { return other == on || other->pending.empty(); });
@@ -110,14 +115,13 @@ struct CUstream_st {
 struct CUevent_st {
   devarray::simulator::point recorded;
   std::shared_ptr<std::chrono::steady_clock::time_point> time;
+  bool has_timing = true;
+  std::shared_ptr<devarray::simulator::recording>
+      capture;  ///< The one that it was last recorded in, if any.
 };
 
 struct CUgraph_st {
-  devarray::simulator::task_list tasks;
+  std::shared_ptr<devarray::simulator::recording> work;
 };
 
 struct CUgraphExec_st : CUgraph_st {};
-
-struct CUmemPoolHandle_st {
-  std::uint64_t used = 0;
-};

@@ -14,13 +14,13 @@ extern "C" {
 
 namespace devarray::simulator::race_detector {
 
-inline bool is_on() { return __tsan_create_fiber != nullptr; }
+[[gnu::always_inline]] inline bool is_on() { return __tsan_create_fiber != nullptr; }
 
 inline void* current_thread() { return is_on() ? __tsan_get_current_fiber() : nullptr; }
 inline void* new_thread() { return is_on() ? __tsan_create_fiber(0) : nullptr; }
 
 /// A switch orders nothing: on a GPU the two would run at once.
-inline void switch_to(void* thread) {
+[[gnu::always_inline]] inline void switch_to(void* thread) {
   constexpr unsigned without_sync = 1;
   if (is_on()) __tsan_switch_to_fiber(thread, without_sync);
 }
@@ -35,11 +35,11 @@ inline void acquire(char& token) {
 }
 
 /// The scheduler's own reads and writes, which every fiber makes, are no races.
-inline void pause() {
+[[gnu::always_inline]] inline void pause() {
   if (is_on()) AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
 }
 
-inline void resume() {
+[[gnu::always_inline]] inline void resume() {
   if (is_on()) AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
 }
 

@@ -1,17 +1,37 @@
-// The CPU stand-in for the CUDA runtime and the device built-ins. `devarray_use_simulator` includes
-// it ahead of every source file, as nvcc does with cuda_runtime.h.
+// The CPU stand-in for the CUDA runtime and the device built-ins. `devarray_use_simulator` and
+// devarray-sim include it ahead of every source file, as nvcc does with cuda_runtime.h.
 #pragma once
 
 #include <cuda_runtime.h>
 
-// One block runs at a time, so a static is shared by exactly its threads. ASan guards statics.
 #undef __shared__
-#define __shared__ static
 #undef __launch_bounds__
-#define __launch_bounds__(...)
+#if defined(DEVARRAY_SIM_REWRITTEN)
+// These words must outlast the preprocessor, for the rewriter to find them.
+#  undef __global__
+#  undef __device__
+#  undef __managed__
+#else
+#  define __shared__ static
+#  define __launch_bounds__(...)
+#endif
+#undef __maxnreg__
+#define __maxnreg__(...)
+#define __DEVICE_LAUNCH_PARAMETERS_H__  // It would declare the built-in variables again.
 
-#include <devarray/simulator/api_device.cuh>
-#include <devarray/simulator/api_memory.cuh>
-#include <devarray/simulator/atomics.cuh>
-#include <devarray/simulator/collectives.cuh>
-#include <devarray/simulator/maths.cuh>
+#include <devarray/simulator/api/copy.cuh>
+#include <devarray/simulator/api/device.cuh>
+#include <devarray/simulator/api/errors.cuh>
+#include <devarray/simulator/api/graph.cuh>
+#include <devarray/simulator/api/kernel.cuh>
+#include <devarray/simulator/api/memory.cuh>
+#include <devarray/simulator/api/stream.cuh>
+#include <devarray/simulator/api/symbol.cuh>
+#include <devarray/simulator/builtins/atomics.cuh>
+#include <devarray/simulator/builtins/collectives.cuh>
+#include <devarray/simulator/builtins/control.cuh>
+#include <devarray/simulator/builtins/integers.cuh>
+#include <devarray/simulator/builtins/maths.cuh>
+#include <devarray/simulator/builtins/rounding.cuh>
+#include <devarray/simulator/rewritten.cuh>
+#include <devarray/simulator/unsupported.cuh>

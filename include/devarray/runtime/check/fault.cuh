@@ -18,15 +18,16 @@ inline void prepare_checks(int /*device*/) {}
 
 /// Ends the calling kernel thread. Outside a kernel it throws at once.
 [[noreturn]] inline void raise_fault(const fault& what) {
-  if (simulator::block_runner::active == nullptr) throw_fault(what, "");
+  if (!simulator::in_kernel()) throw_fault(what, "");
   simulator::running_block()->fail(what);
 }
 
 inline void throw_kernel_fault() {
   const simulator::failure failed = simulator::machine::get()->take_failure();
   if (!failed.cause) return;
-  const std::string place = fault_place(kernel_name(simulator::symbol_at(failed.kernel)),
-                                        failed.block, failed.thread, failed.launched);
+  const std::string place =
+      fault_place(kernel_name(simulator::symbol_around(failed.kernel).mangled), failed.block,
+                  failed.thread, failed.launched);
   try {
     std::rethrow_exception(failed.cause);
   } catch (const fault& what) {

@@ -9,9 +9,9 @@
 #include <numbers>
 #include <type_traits>
 
-template <class A, class B>
-  requires(std::is_arithmetic_v<A> && std::is_arithmetic_v<B>)
-auto min(A a, B b) {
+template <class Left, class Right>
+  requires(std::is_arithmetic_v<Left> && std::is_arithmetic_v<Right>)
+auto min(Left a, Right b) {
   using common = decltype(a + b);
   if constexpr (std::floating_point<common>) {
     return std::fmin(common(a), common(b));
@@ -20,9 +20,9 @@ auto min(A a, B b) {
   }
 }
 
-template <class A, class B>
-  requires(std::is_arithmetic_v<A> && std::is_arithmetic_v<B>)
-auto max(A a, B b) {
+template <class Left, class Right>
+  requires(std::is_arithmetic_v<Left> && std::is_arithmetic_v<Right>)
+auto max(Left a, Right b) {
   using common = decltype(a + b);
   if constexpr (std::floating_point<common>) {
     return std::fmax(common(a), common(b));
@@ -49,6 +49,40 @@ inline double normcdf(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2
 inline float normcdff(float x) { return static_cast<float>(normcdf(x)); }
 inline double norm3d(double x, double y, double z) { return std::hypot(x, y, z); }
 inline float norm3df(float x, float y, float z) { return std::hypot(x, y, z); }
+inline double norm4d(double x, double y, double z, double w) {
+  return std::hypot(norm3d(x, y, z), w);
+}
+inline float norm4df(float x, float y, float z, float w) {
+  return static_cast<float>(norm4d(x, y, z, w));
+}
+inline double rhypot(double x, double y) { return 1 / std::hypot(x, y); }
+inline float rhypotf(float x, float y) { return static_cast<float>(rhypot(x, y)); }
+inline double rnorm3d(double x, double y, double z) { return 1 / norm3d(x, y, z); }
+inline float rnorm3df(float x, float y, float z) { return static_cast<float>(rnorm3d(x, y, z)); }
+
+/// By bisection, which needs no table and reaches the last bit.
+inline double erfcinv(double y) {
+  if (!(y > 0 && y < 2)) return y == 0 ? HUGE_VAL : y == 2 ? -HUGE_VAL : NAN;
+  if (y >= 1) return y == 1 ? 0 : -erfcinv(2 - y);
+  double low = 0;
+  double high = 28;
+  for (double middle = 14; low < middle && middle < high; middle = (low + high) / 2) {
+    (std::erfc(middle) > y ? low : high) = middle;
+  }
+  return high;
+}
+
+inline double erfinv(double y) {
+  double x = std::copysign(erfcinv(1 - std::abs(y)), y);
+  // Near 0, the subtraction has lost digits, which a step of Newton's method brings back.
+  if (std::abs(y) < 0.5) x -= (std::erf(x) - y) * std::exp(x * x) / (2 * std::numbers::inv_sqrtpi);
+  return x;
+}
+
+inline double normcdfinv(double p) { return -std::numbers::sqrt2 * erfcinv(2 * p); }
+inline float erfcinvf(float y) { return static_cast<float>(erfcinv(y)); }
+inline float erfinvf(float y) { return static_cast<float>(erfinv(y)); }
+inline float normcdfinvf(float p) { return static_cast<float>(normcdfinv(p)); }
 
 inline void sincospi(double x, double* sine, double* cosine) {
   *sine = sinpi(x);
@@ -70,17 +104,13 @@ inline void sincospif(float x, float* sine, float* cosine) {
 #define __sinf sinf
 #define __cosf cosf
 #define __tanf tanf
+#define __tanhf tanhf
 #define __sincosf sincosf
 
+inline float fdividef(float a, float b) { return a / b; }
 inline float __fdividef(float a, float b) { return a / b; }
 inline float __saturatef(float x) { return std::fmin(std::fmax(x, 0.0F), 1.0F); }
-inline float __fadd_rn(float a, float b) { return a + b; }
-inline float __fmul_rn(float a, float b) { return a * b; }
-inline float __fdiv_rn(float a, float b) { return a / b; }
-inline float __fmaf_rn(float a, float b, float c) { return std::fma(a, b, c); }
-inline float __fsqrt_rn(float x) { return std::sqrt(x); }
-inline double __dadd_rn(double a, double b) { return a + b; }
-inline double __dmul_rn(double a, double b) { return a * b; }
+inline float __frsqrt_rn(float x) { return static_cast<float>(1 / std::sqrt(double{x})); }
 
 inline int __float_as_int(float x) { return std::bit_cast<int>(x); }
 inline unsigned __float_as_uint(float x) { return std::bit_cast<unsigned>(x); }
@@ -88,30 +118,9 @@ inline float __int_as_float(int x) { return std::bit_cast<float>(x); }
 inline float __uint_as_float(unsigned x) { return std::bit_cast<float>(x); }
 inline long long __double_as_longlong(double x) { return std::bit_cast<long long>(x); }
 inline double __longlong_as_double(long long x) { return std::bit_cast<double>(x); }
+inline int __double2hiint(double x) { return static_cast<int>(__double_as_longlong(x) >> 32); }
+inline int __double2loint(double x) { return static_cast<int>(__double_as_longlong(x)); }
 
-inline int __popc(unsigned x) { return std::popcount(x); }
-inline int __popcll(unsigned long long x) { return std::popcount(x); }
-inline int __clz(int x) { return std::countl_zero(static_cast<unsigned>(x)); }
-inline int __clzll(long long x) { return std::countl_zero(static_cast<unsigned long long>(x)); }
-inline int __ffs(int x) { return __builtin_ffs(x); }
-inline int __ffsll(long long x) { return __builtin_ffsll(x); }
-
-inline unsigned __umulhi(unsigned a, unsigned b) {
-  return static_cast<unsigned>(static_cast<unsigned long long>(a) * b >> 32);
-}
-
-inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
-  return static_cast<unsigned long long>(__extension__ static_cast<unsigned __int128>(a) * b >> 64);
-}
-
-inline unsigned __brev(unsigned x) {
-  unsigned reversed = 0;
-  for (int bit = 0; bit < 32; ++bit) reversed |= (x >> bit & 1U) << (31 - bit);
-  return reversed;
-}
-
-template <class T>
-  requires std::is_trivially_copyable_v<T>
-T __ldg(const T* address) {
-  return *address;
+inline double __hiloint2double(int high, int low) {
+  return __longlong_as_double(static_cast<long long>(high) << 32 | static_cast<unsigned>(low));
 }

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <devarray/simulator/libraries/cub.cuh>

@@ -1,0 +1,1 @@
+#error "the devarray simulator has no tensor cores"
