@@ -1,6 +1,7 @@
 add_executable(bench)
-devarray_add_mergeable_sources(bench main.cu algorithms.cu floyd_warshall.cu heat.cu launch.cu
-                                     matmul.cu memory.cu notation.cu reduce.cu strided.cu ufunc.cu)
+devarray_add_mergeable_sources(bench main.cu algorithms.cu collectives.cu floyd_warshall.cu heat.cu
+                                     launch.cu matmul.cu memory.cu notation.cu reduce.cu strided.cu
+                                     ufunc.cu)
 devarray_configure(bench)
 devarray_allow_quick_kernels(bench)
 devarray_add_mergeable_sources(bench pairs.cu rows.cu stencil.cu)

@@ -41,6 +41,7 @@ struct row {
 };
 
 std::vector<row> launch_rows();
+std::vector<row> collective_rows();
 std::vector<row> ufunc_rows();
 std::vector<row> memory_rows();
 std::vector<row> reduce_rows();

@@ -29,6 +29,7 @@ add_suite(tests graph_input.cpp plain.cpp)
 # The slowest to compile come first.
 devarray_add_mergeable_sources(tests pairs.cu rows.cu fuse.cu)
 devarray_add_mergeable_sources(tests stencil.cu stencil_kernels.cu heat.cu)
+devarray_add_mergeable_sources(tests autotune.cu collectives.cu guvectorize.cu members.cu)
 devarray_add_mergeable_sources(tests evaluate.cu gather.cu numbers.cu rearrange.cu subscripts.cu)
 devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launch.cu maths.cu mdspan.cu
                                      memory.cu npy.cu runtime.cu slicing.cu stream.cu transpose.cu
@@ -82,6 +83,7 @@ set_tests_properties(program/kernel_fault PROPERTIES DISABLED ${DEVARRAY_SIMULAT
 
 add_program_test(nvtx)
 add_subdirectory(linking)
+add_subdirectory(cuda)
 
 if(DEVARRAY_SIMULATOR)
   add_program_test(race)

@@ -5,7 +5,8 @@ if(DEVARRAY_SIMULATOR)
   list(TRANSFORM toolkit_includes APPEND /cccl OUTPUT_VARIABLE cccl_includes)
   list(APPEND toolkit_includes ${cccl_includes})
   set(boost_includes $<TARGET_PROPERTY:Boost::context,INTERFACE_INCLUDE_DIRECTORIES>)
-  set(compile ${CMAKE_CXX_COMPILER} -x c++ -fsyntax-only -DDEVARRAY_SIMULATOR ${toolkit_includes}
+  set(compile ${CMAKE_CXX_COMPILER} -x c++ -fsyntax-only -DDEVARRAY_SIMULATOR
+              -isystem${PROJECT_SOURCE_DIR}/include/devarray/simulator/toolkit ${toolkit_includes}
               -DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP
               "$<$<BOOL:${boost_includes}>:-I$<JOIN:${boost_includes},$<SEMICOLON>-I>>")
 else()

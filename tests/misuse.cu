@@ -12,6 +12,15 @@ namespace da = devarray;
 
 __global__ void kernel(da::view<float> out, int n) { out[n] = 0; }
 
+struct two_views {
+  da::view<float> x, y;
+};
+__global__ void takes_struct(two_views both) { both.x[0] = both.y[0]; }
+
+struct copy_row {
+  __device__ void operator()(da::view<const float> x, da::view<float> out) const { out[0] = x[0]; }
+};
+
 void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2>& m) {
   da::launch(kernel, {1, 1}, a, 0);
 #if defined(wrong_element_type)  // error: element type differs
@@ -26,6 +35,14 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
   da::launch(kernel, {1, 1}, a, 1.5);
 #elif defined(host_container)       // error: can't read a host container
   da::launch(kernel, {1, 1}, std::vector<float>(3), 0);
+#elif defined(member_type)          // error: element type differs
+  da::launch(takes_struct, {1, 1}, std::tie(a, m));
+#elif defined(too_few_members)      // error: number of members differs
+  da::launch(takes_struct, {1, 1}, std::tie(a));
+#elif defined(tune_a_view)          // error: pass the array
+  static_cast<void>(da::autotune(kernel, {{1, 1}}, a.view(), 0));
+#elif defined(wrong_core_rank)      // error: differs from its parameter
+  da::guvectorize<2, 1>(copy_row())(a(da::newaxis), a);
 #elif defined(named_expression)     // error: da::eval
   auto beta = a / a;
   a.assign(a + beta * a);

@@ -9,7 +9,7 @@ TEST_CASE("devices describe themselves") {
   CHECK(da::devices().at(device.id).name == device.name);
   CHECK(device.multiprocessors > 0);
   CHECK(device.total_memory >= free_device_bytes());
-  CHECK((device.compute_capability >= da::capability{7, 5}) == !da::is_simulated);
+  CHECK(device.compute_capability >= da::capability{6, 1});
   CHECK_ERROR(cuda_error, "selecting device 99 of", da::device_scope(99));
   CHECK(cudaGetLastError() == cudaSuccess);
 }

@@ -48,9 +48,10 @@ void check_error(const std::string& text, int line, Statement statement) {
 }
 
 /// The same, and the message must end with the statement's own line.
-#define CHECK_LOCATED(type, text, ...)   \
-  (CHECK_ERROR(type, text, __VA_ARGS__), \
-   CHECK_ERROR(type, ".cu:" + std::to_string(__LINE__) + ")", __VA_ARGS__))
+#define CHECK_LOCATED(type, text, ...)                                                      \
+  (CHECK_ERROR(type, text, __VA_ARGS__),                                                    \
+   CHECK_ERROR(type, ".cu:" + std::to_string(std::source_location::current().line()) + ")", \
+               __VA_ARGS__))
 
 /// What some calls asked of the device.
 struct cost {

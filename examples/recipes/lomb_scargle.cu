@@ -45,8 +45,11 @@ void find_period(const char* type, double tolerance) {
 
   da::device_array<T> power(count);
   const int blocks = 8 * da::current_device().multiprocessors;
-  da::launch(lomb_scargle<T>, {blocks, 128}, t, y, omega, power);
-  std::cout << type << ": " << blocks << " blocks, " << da::kernel_info(lomb_scargle<T>).registers
+  const auto best = da::autotune(lomb_scargle<T>, {{blocks, 64}, {blocks, 128}, {blocks, 256}}, t,
+                                 y, omega, power);
+  da::launch(lomb_scargle<T>, best, t, y, omega, power);
+  std::cout << type << ": blocks of " << best.block.x << ", "
+            << da::kernel_info(lomb_scargle<T>).registers
             << " registers a thread; a signal at 1.7 peaks at "
             << omega.at(da::argmax(power).item()) << '\n';
 

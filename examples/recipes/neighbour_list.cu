@@ -13,42 +13,50 @@ using positions = da::view<const double, 2>;
 
 __device__ int cell_of(double x, int side) { return da::minimum(int(x * side), side - 1); }
 
-__device__ void append(da::view<int> row, int& length, da::index_t item) {
-  if (const int slot = da::atomic_add(length, 1); slot < row.size()) row[slot] = int(item);
-}
+/// A kernel's view of `growing_rows`, member for member.
+template <class Int>
+struct row_views {
+  __device__ void append(da::index_t row, da::index_t item) const {
+    if (const int slot = da::atomic_add(lengths[row], 1); slot < items.shape(1))
+      items(row, slot) = int(item);
+  }
 
-__global__ void fill_cells(da::view<int, 2> cells, da::view<int> lengths, positions x, int side) {
+  da::view<Int, 2> items;
+  da::view<Int> lengths;
+};
+
+__global__ void fill_cells(row_views<int> cells, positions x, int side) {
   for (auto i : da::grid_stride(x.shape(0))) {
-    const int cell = cell_of(x(i, 0), side) * side + cell_of(x(i, 1), side);
-    append(cells.row(cell), lengths[cell], i);
+    cells.append(cell_of(x(i, 0), side) * side + cell_of(x(i, 1), side), i);
   }
 }
 
 /// A thread searches one of the nine cells round one particle.
-__global__ void fill_rows(da::view<int, 2> rows, da::view<int> lengths, positions x, int side,
-                          da::view<const int, 2> cells, da::view<const int> filled, double cutoff) {
+__global__ void fill_rows(row_views<int> rows, positions x, int side, row_views<const int> cells,
+                          double cutoff) {
   for (auto [i, a, b] : da::grid_stride({x.shape(0), 3, 3})) {
     const auto cell = (cell_of(x(i, 0), side) + side + a - 1) % side * side +
                       (cell_of(x(i, 1), side) + side + b - 1) % side;
-    for (int slot = 0; slot < filled[cell]; ++slot) {
-      const int j = cells(cell, slot);
+    for (int slot = 0; slot < cells.lengths[cell]; ++slot) {
+      const int j = cells.items(cell, slot);
       const double dx = x(i, 0) - x(j, 0);
       const double dy = x(i, 1) - x(j, 1);
-      if (j != i && hypot(dx - rint(dx), dy - rint(dy)) < cutoff)
-        append(rows.row(i), lengths[i], j);
+      if (j != i && hypot(dx - rint(dx), dy - rint(dy)) < cutoff) rows.append(i, j);
     }
   }
 }
 
 /// Rows of varying length, which keep their room from one fill to the next.
 struct growing_rows {
-  explicit growing_rows(da::index_t count) : items({count, 2}), lengths(count) {}
+  static growing_rows of(da::index_t count) {
+    return {da::empty<int>({count, 2}), da::empty<int>(count)};
+  }
 
   template <class... Params>
   void fill(void (*kernel)(Params...), const auto&... arguments) {
     for (;;) {
       lengths(da::_) = 0;
-      da::launch(kernel, da::saturate(), items, lengths, arguments...);
+      da::launch(kernel, da::saturate(), *this, arguments...);
       const int longest = da::max(lengths).item();
       if (longest <= items.shape(1)) return;
       std::cout << "rows of " << items.shape(1) << " overflowed: one needs " << longest << '\n';
@@ -64,11 +72,14 @@ class neighbour_list {
  public:
   /// The cutoff is at most 1/3, so that the nine cells differ.
   neighbour_list(da::index_t particles, double cutoff)
-      : cutoff_(cutoff), side_(int(1 / cutoff)), cells_(side_ * side_), rows_(particles) {}
+      : cutoff_(cutoff),
+        side_(int(1 / cutoff)),
+        cells_(growing_rows::of(side_ * side_)),
+        rows_(growing_rows::of(particles)) {}
 
   const growing_rows& update(const da::device_array<const double, 2>& x) {
     cells_.fill(fill_cells, x, side_);
-    rows_.fill(fill_rows, x, side_, cells_.items, cells_.lengths, cutoff_);
+    rows_.fill(fill_rows, x, side_, cells_, cutoff_);
     return rows_;
   }
 

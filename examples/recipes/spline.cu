@@ -23,24 +23,24 @@ struct stencil {
   double weights[4];
 };
 
-__global__ void evaluate(da::view<const double, 3> grid, da::view<const double, 2> points,
-                         da::view<double> values) {
-  const da::index_t p = da::global_index();
-  if (p >= values.size()) return;
-  const stencil a(points(p, 0), grid.shape(0));
-  const stencil b(points(p, 1), grid.shape(1));
-  const stencil c(points(p, 2), grid.shape(2));
-  double sum = 0;
-  for (int i = 0; i < 4; ++i) {
-    for (int j = 0; j < 4; ++j) {
-      for (int k = 0; k < 4; ++k) {
-        sum += a.weights[i] * b.weights[j] * c.weights[k] *
-               grid(a.first + i, b.first + j, c.first + k);
+struct spline_at {
+  __device__ void operator()(da::view<const double, 3> grid, da::view<const double> point,
+                             double& value) const {
+    const stencil a(point[0], grid.shape(0));
+    const stencil b(point[1], grid.shape(1));
+    const stencil c(point[2], grid.shape(2));
+    double sum = 0;
+    for (int i = 0; i < 4; ++i) {
+      for (int j = 0; j < 4; ++j) {
+        for (int k = 0; k < 4; ++k) {
+          sum += a.weights[i] * b.weights[j] * c.weights[k] *
+                 grid(a.first + i, b.first + j, c.first + k);
+        }
       }
     }
+    value = sum;
   }
-  values[p] = sum;
-}
+};
 
 /// The B-spline on the knots 0 to `degree + 1`, by the recursion of Cox and de Boor.
 double basis(double x, int degree = 3) {
@@ -58,11 +58,11 @@ void interpolate() {
   points[-1] = 1;
 
   da::device_array<double> values(n);
-  da::launch(evaluate, da::cover(n), grid, points, values);
+  da::guvectorize<3, 1, 0>(spline_at())(grid, points, values);
   std::cout << "at the corners: " << values.at(0) << " and " << values.at(-1) << '\n';
 
   const auto c = grid.copy_to_host();
-  examples::verify("evaluate", 100, [&](da::index_t sample) {
+  examples::verify("spline_at", 100, [&](da::index_t sample) {
     const da::index_t p = sample * (n - 1) / 99;
     const auto x = points[p].to_vector();
     const auto along = [&](int axis, int i) {

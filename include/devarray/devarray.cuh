@@ -8,6 +8,7 @@
 #include <devarray/array/sequences.cuh>
 #include <devarray/array/wrap.cuh>
 #include <devarray/expr/explain.cuh>
+#include <devarray/expr/guvectorize.cuh>
 #include <devarray/expr/maths.cuh>
 #include <devarray/expr/numpy_maths.cuh>
 #include <devarray/expr/pad.cuh>
@@ -17,8 +18,10 @@
 #include <devarray/expr/subscripts.cuh>
 #include <devarray/expr/vectorize.cuh>
 #include <devarray/kernel/atomic.cuh>
+#include <devarray/kernel/collectives.cuh>
 #include <devarray/kernel/shared.cuh>
 #include <devarray/kernel/thread.cuh>
+#include <devarray/launch/autotune.cuh>
 #include <devarray/launch/for_each.cuh>
 #include <devarray/launch/launch.cuh>
 #include <devarray/runtime/capture/graph.cuh>

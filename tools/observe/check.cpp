@@ -18,6 +18,11 @@ std::string coordinates(std::uint64_t rank, const std::array<unsigned, 3>& exten
          std::to_string(rank / extents[0] / extents[1]) + ')';
 }
 
+std::string file_and_line(const std::source_location& where) {
+  const std::string path = where.file_name();
+  return source_line{path.substr(path.rfind('/') + 1), where.line()}.text();
+}
+
 std::string action(const access& made) {
   const char* const verb = made.style == access_style::atomic ? "an atomic"
                            : made.writes                      ? "a write"
@@ -124,17 +129,22 @@ class checker final : public watcher {
 
   void on_pause() override { races_.settle(); }
 
-  void report(const char* what) override {
+  void report(const char* what, const std::source_location& where) override {
     // A mistake in a loop comes here each time round, and a line is slow to look up.
     std::vector<void*> calls(16);
     calls.resize(static_cast<std::size_t>(backtrace(calls.data(), static_cast<int>(calls.size()))));
     if (!reported_calls_.insert(calls).second) return;
     std::string text = what;
     if (text.ends_with(',')) text.pop_back();
-    if (!is_running_) return print(text + "\n  at " + line_of_caller().text());
-    // The scheduler finds a barrier's mistakes, and has put the line in the text.
-    if (text.find("barrier") != std::string::npos) return print(text + "\n" + kernel());
-    report_here(text);
+    if (!is_running_) {
+      print(text + "\n  at " +
+            (where.line() != 0 ? file_and_line(where) : line_of_caller().text()));
+    } else if (where.line() !=
+               0) {  // A barrier's mistake is no one thread's, and its text has the line.
+      print(text + '\n' + kernel());
+    } else {
+      report_here(text);
+    }
   }
 
   bool on_exit() override {
@@ -163,11 +173,8 @@ class checker final : public watcher {
   }
 
   [[nodiscard]] std::string kernel() const {
-    std::string text = "  in kernel " + simulator::kernel_label(grid_.kernel, grid_.name);
-    if (grid_.launched.line() == 0) return text;
-    const std::string_view path = grid_.launched.file_name();
-    return text.append(", launched at ").append(path.substr(path.rfind('/') + 1)) + ':' +
-           std::to_string(grid_.launched.line());
+    return "  in kernel " + simulator::kernel_label(grid_.kernel, grid_.name) +
+           (grid_.launched.line() != 0 ? ", launched at " + file_and_line(grid_.launched) : "");
   }
 
   [[nodiscard]] std::string by(moment when) const {

@@ -3,8 +3,7 @@
 //   k<<<a, b>>>(x)               (sim::configuration(a, b), k(x))
 //   __global__ void k(T x) {B}   void k(T x) { sim::kernel_body<...>(..., [=]() mutable {B}); }
 //   __shared__ T s[4];           static T s[4]; sim::declare_shared(s, "s");
-//   extern __shared__ T s[];     typedef T type[]; static auto& s =
-//   (type&)sim::dynamic_buffer.value;
+//   extern __shared__ T s[];     static auto& s = (T(&)[])sim::dynamic_buffer.value;
 //   __managed__ T m;             T m; static const bool declared = sim::declare_managed(m);
 //   asm("PTX"), clock()          sim::inline_ptx(), clock64()
 //

@@ -21,6 +21,9 @@ concept stored_whole = sizeof(T) == alignof(T) && sizeof(T) <= max_access_bytes;
 struct store_op {
   template <class T>
   __device__ static void apply(T* target, const T& value) {
+#  if defined(DEVARRAY_SIMULATOR)
+    const simulator::any_writer_wins by_design;
+#  endif
     if constexpr (stored_whole<T>) {
       using word = std::conditional_t<sizeof(T) == 16, uint4, bits_t<T>>;
       *reinterpret_cast<word*>(target) = copy_bits<word>(value);

@@ -27,14 +27,17 @@ namespace detail {
 
 __device__ inline unsigned block_threads() { return blockDim.x * blockDim.y * blockDim.z; }
 
+__device__ inline unsigned block_thread_rank() {
+  return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
+
 __device__ inline index_t grid_threads() {
   return index_t{gridDim.x} * gridDim.y * gridDim.z * block_threads();
 }
 
 __device__ inline index_t grid_thread_rank() {
   const index_t block = (index_t{blockIdx.z} * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-  const unsigned thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-  return block * block_threads() + thread;
+  return block * block_threads() + block_thread_rank();
 }
 
 /// Steps through a shape by the size of the grid. The step is split into one digit for each axis

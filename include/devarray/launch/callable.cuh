@@ -10,6 +10,10 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class Class, class Result, class... Params>
 type_list<std::remove_cvref_t<Params>...> parameters_of(Result (Class::*)(Params...) const);
 
+/// The same, with their references.
+template <class Class, class Result, class... Params>
+type_list<Params...> declared_parameters_of(Result (Class::*)(Params...) const);
+
 /// `F` has a single call operator that isn't a template.
 template <class F>
 concept has_signature = requires { detail::parameters_of(&F::operator()); };

@@ -17,18 +17,20 @@ void checked_launch(void (*kernel)(Params...), const Config& config, const launc
     {  // The operation must end before the copies back are ordered after it.
       operation op(settings.where, settings.stream);
       const raw_config raw = config_resolver(op, address_of(kernel)).resolve(config);
-      if (raw.grid.x == 0 || raw.grid.y == 0 || raw.grid.z == 0) return;
+      if (raw.is_empty()) return;
       [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-        raw_launch(op, kernel, raw, to_parameter<Params>(op, Is + 1 - Hidden, arguments)...);
+        raw_launch(op, kernel, raw,
+                   convert_parts<Params>({Is + 1 - Hidden}, arguments, for_launch{op})...);
       }(std::index_sequence_for<Args...>());
     }
-    (copy_back(arguments, settings.where), ...);
+    (copy_back<Params>(arguments, settings.where), ...);
   }
 }
 
 }  // namespace detail
 
-/// Queues `kernel`, converting each array to the parameter it meets. It doesn't wait.
+/// Queues `kernel`, converting each array to the parameter it meets, in a struct or a tuple too. It
+/// doesn't wait.
 ///
 /// Throws `launch_error`, before anything runs, for a configuration that the device can't run, a
 /// strided array for a contiguous parameter, an integer that doesn't fit, or an array on another

@@ -20,8 +20,10 @@ struct raw_config {
   dim3 block;
   std::size_t shared_bytes = 0;
   launch_mode mode = launch_mode::ordinary;
-  unsigned cluster =
-      1;  ///< Blocks along x that run together, and reach each other's shared memory.
+  /// Blocks along x that run together, and reach each other's shared memory.
+  unsigned cluster = 1;
+
+  [[nodiscard]] bool is_empty() const { return grid.x == 0 || grid.y == 0 || grid.z == 0; }
 };
 
 /// For a `grid_stride` loop over `count` elements: enough blocks to even out the load, and few

@@ -83,6 +83,7 @@ class block_runner {
     if (!at_barrier_.empty() && !same_line(where, barrier_site_)) {
       object("threads wait at different barriers, " + text(barrier_site_) + " and " + text(where) +
              ",");
+      if (has_failed()) halt();
     }
     // Two tokens in turn, so that a thread that runs ahead doesn't vouch for what it does next.
     char& token = barrier_tokens_[barriers_passed_ % 2];
@@ -98,7 +99,9 @@ class block_runner {
 
   void grid_barrier() {
     if (!work().cooperative) {
-      fail(fatal_error(cudaErrorLaunchFailure, "a grid's sync() needs a cooperative launch,"));
+      fail([&] {
+        return fatal_error(cudaErrorLaunchFailure, "a grid's sync() needs a cooperative launch,");
+      });
     }
     at_grid_barrier_.push_back(current_);
     give_way();
@@ -109,10 +112,10 @@ class block_runner {
     thread_state& self = *current_;
     warp_state& warp = own_warp();
     if ((call.mask >> lane() & 1U) == 0) {
-      fail(kernel_error("a warp-wide call's mask leaves out the calling lane"));
+      fail([&] { return kernel_error("a warp-wide call's mask leaves out the calling lane"); });
     }
     if (grid_.seen != nullptr && call.source >= 0 && (call.mask >> call.source & 1U) == 0) {
-      grid_.seen->report("a shuffle reads a lane outside its mask");
+      grid_.seen->report("a shuffle reads a lane outside its mask", {});
     }
     self.call = &call;
     warp.calling |= 1U << lane();
@@ -151,12 +154,12 @@ class block_runner {
     if (++polls_ % patience == 0) yield();
   }
 
-  /// Records the first failure and ends the thread. `abandon` restarts its fiber.
-  template <std::copyable Cause>
-  [[noreturn]] void fail(const Cause& cause) {
-    record(std::make_exception_ptr(cause));
-    race_detector::release(grid_.turn_ends);
-    for (;;) wait();
+  /// Records the first failure and ends the thread. Its stack isn't unwound, so the cause is made
+  /// here, where what it allocates is freed.
+  template <std::invocable Make>
+  [[noreturn]] void fail(const Make& make_cause) {
+    record(std::make_exception_ptr(make_cause()));
+    halt();
   }
 
   void declare_shared(const shared_variable& variable) {
@@ -237,27 +240,34 @@ class block_runner {
                              text(barrier_site_);
     select(*at_barrier_.front());
     if (!work().plain || at_barrier_.size() < live_) return record(kernel_error(what));
-    if (grid_.seen != nullptr) grid_.seen->report(what.c_str());
+    if (grid_.seen != nullptr) grid_.seen->report(what.c_str(), barrier_site_);
     open_barrier();
   }
 
   /// For what CUDA leaves undefined, and a GPU lets pass.
   void object(const std::string& what) {
-    if (!work().plain) fail(kernel_error(what));
-    if (grid_.seen != nullptr) grid_.seen->report(what.c_str());
+    if (!work().plain) return record(kernel_error(what));
+    if (grid_.seen != nullptr) grid_.seen->report(what.c_str(), barrier_site_);
   }
 
   void check_shared_size() {
     const std::size_t declared = shared_.declared_bytes();
     const std::size_t most = work().plain ? work().most_shared : simulated_card().shared_per_block;
-    const auto refuse = [&](const std::string& with, std::size_t limit) {
-      fail(kernel_error(std::to_string(declared) + " bytes of static shared memory" + with +
-                        " are above the limit of " + std::to_string(limit)));
-    };
-    if (declared > card::shared_without_opt_in) refuse("", card::shared_without_opt_in);
-    if (declared + work().shared_bytes > most) {
-      refuse(" and " + std::to_string(work().shared_bytes) + " of dynamic", most);
-    }
+    const bool is_static = declared > card::shared_without_opt_in;
+    if (!is_static && declared + work().shared_bytes <= most) return;
+    fail([&] {
+      return kernel_error(
+          std::to_string(declared) + " bytes of static shared memory" +
+          (is_static ? "" : " and " + std::to_string(work().shared_bytes) + " of dynamic") +
+          " are above the limit of " +
+          std::to_string(is_static ? card::shared_without_opt_in : most));
+    });
+  }
+
+  /// `abandon` restarts the fiber.
+  [[noreturn]] void halt() {
+    race_detector::release(grid_.turn_ends);
+    for (;;) wait();
   }
 
   void open_barrier() {

@@ -110,8 +110,10 @@ class grid_runner {
   }
 
   [[noreturn]] static void stop(bad_access kind) {
-    running_block()->fail(fatal_error(
-        kind == bad_access::illegal ? cudaErrorIllegalAddress : cudaErrorMisalignedAddress, ""));
+    running_block()->fail([&] {
+      return fatal_error(
+          kind == bad_access::illegal ? cudaErrorIllegalAddress : cudaErrorMisalignedAddress, "");
+    });
   }
 
   grid_state state_;

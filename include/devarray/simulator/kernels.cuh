@@ -89,7 +89,7 @@ class configuration {
   [[nodiscard]] cudaError_t check(const char* name, int most_threads,
                                   std::size_t most_shared) const {
     const auto because = [&](cudaError_t code, const std::string& why) {
-      return refuse(code, std::string("the launch of ") + name + " is refused: " + why);
+      return refuse(code, std::string("the launch of ") + name + " is refused: " + why, where_);
     };
     const auto fits = [](dim3 d, const std::array<int, 3>& limit) {
       return d.x - 1 < unsigned(limit[0]) && d.y - 1 < unsigned(limit[1]) &&

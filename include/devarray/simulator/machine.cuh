@@ -23,8 +23,9 @@ inline cudaError_t status(bool ok, cudaError_t otherwise) {
 }
 
 /// Returns `code`, as CUDA would. --check also says why, since many programs never look.
-inline cudaError_t refuse(cudaError_t code, const std::string& why) {
-  if (observer* seen = current_observer()) seen->report(why.c_str());
+inline cudaError_t refuse(cudaError_t code, const std::string& why,
+                          const std::source_location& where = {}) {
+  if (observer* seen = current_observer()) seen->report(why.c_str(), where);
   return status(false, code);
 }
 
@@ -46,9 +47,10 @@ class machine {
 
   static guard get() {
     if (in_kernel()) {
-      running_block()->fail(
-          fatal_error(cudaErrorNotSupported,
-                      "the simulator can't launch or call CUDA's runtime from a kernel,"));
+      running_block()->fail([&] {
+        return fatal_error(cudaErrorNotSupported,
+                           "the simulator can't launch or call CUDA's runtime from a kernel,");
+      });
     }
     static machine& only = *new machine;
     return {std::unique_lock(only.mutex_), &only};

@@ -75,8 +75,9 @@ class observer {
   /// While `wanted`, the running thread races by design, and any writer may win.
   virtual void allow_races(bool /*wanted*/) {}
 
-  /// A mistake that a GPU may let pass, made by the running thread or else by the host.
-  virtual void report(const char* /*what*/) {}
+  /// A mistake that a GPU may let pass, made by the running thread or else by the host. With no
+  /// line given, it is the caller's.
+  virtual void report(const char* /*what*/, const std::source_location& /*where*/) {}
 };
 
 }  // namespace devarray::simulator

@@ -123,8 +123,10 @@ bool declare_managed(Variable& variable) {
 // Calls
 
 [[noreturn]] inline void inline_ptx(std::source_location where = std::source_location::current()) {
-  running_block()->fail(fatal_error(
-      cudaErrorNotSupported, "the simulator can't run the inline PTX at " + text(where) + ","));
+  running_block()->fail([&] {
+    return fatal_error(cudaErrorNotSupported,
+                       "the simulator can't run the inline PTX at " + text(where) + ",");
+  });
 }
 
 }  // namespace devarray::simulator

@@ -41,14 +41,17 @@ class signal_scope {
   static void handle(int signal, siginfo_t* info, void* /*context*/) {
     if (!in_kernel()) return restore();  // Another thread's: it faults again, as it would have.
     const running_block block;
-    if (signal == SIGFPE) block->fail(kernel_error("an integer is divided by zero"));
+    if (signal == SIGFPE)
+      block->fail([&] { return kernel_error("an integer is divided by zero"); });
     if (info->si_code == SI_KERNEL) {  // The CPU gives no address for these.
-      block->fail(fatal_error(cudaErrorIllegalAddress, "a wild or misaligned address is used"));
+      block->fail([&] {
+        return fatal_error(cudaErrorIllegalAddress, "a wild or misaligned address is used");
+      });
     }
     std::array<char, 64> what{};
     std::snprintf(what.data(), what.size(), "the illegal address %#zx is used",
                   reinterpret_cast<std::uintptr_t>(info->si_addr));
-    block->fail(fatal_error(cudaErrorIllegalAddress, what.data()));
+    block->fail([&] { return fatal_error(cudaErrorIllegalAddress, what.data()); });
   }
 
   bool installed_;

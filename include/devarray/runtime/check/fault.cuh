@@ -19,7 +19,7 @@ inline void prepare_checks(int /*device*/) {}
 /// Ends the calling kernel thread. Outside a kernel it throws at once.
 [[noreturn]] inline void raise_fault(const fault& what) {
   if (!simulator::in_kernel()) throw_fault(what, "");
-  simulator::running_block()->fail(what);
+  simulator::running_block()->fail([&] { return what; });
 }
 
 inline void throw_kernel_fault() {

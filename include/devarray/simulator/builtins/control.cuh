@@ -15,8 +15,10 @@ namespace devarray::simulator {
 inline void require_architecture(int least, const char* what) {
   const running_block block;
   if (simulated_card().architecture >= least) return;
-  block->fail(kernel_error(std::string(what) + " need sm_" + std::to_string(least) +
-                           " or later, but the card is " + simulated_card().name() + ","));
+  block->fail([&] {
+    return kernel_error(std::string(what) + " need sm_" + std::to_string(least) +
+                        " or later, but the card is " + simulated_card().name() + ",");
+  });
 }
 
 /// For the library's own kernels: while it lives, the thread writes what others may write too, and
@@ -40,7 +42,7 @@ struct [[maybe_unused]] any_writer_wins {
 
 [[noreturn]] inline void __trap() {
   using namespace devarray::simulator;
-  running_block()->fail(fatal_error(cudaErrorLaunchFailure, "__trap() is called"));
+  running_block()->fail([&] { return fatal_error(cudaErrorLaunchFailure, "__trap() is called"); });
 }
 
 extern "C" {
@@ -55,8 +57,10 @@ __attribute__((noreturn)) inline void devarray_sim_assert_fail(const char* condi
   using namespace devarray::simulator;
   if (!in_kernel()) __assert_fail(condition, file, line, function);
   const running_block block;
-  block->fail(fatal_error(cudaErrorAssert, "assertion `" + std::string(condition) + "` at " + file +
-                                               ':' + std::to_string(line) + " fails"));
+  block->fail([&] {
+    return fatal_error(cudaErrorAssert, "assertion `" + std::string(condition) + "` at " + file +
+                                            ':' + std::to_string(line) + " fails");
+  });
 }
 }
 

@@ -156,8 +156,10 @@ class coalesced_group : public thread_group {
 /// The tile of `size` threads of `parent` that holds this one.
 inline coalesced_group tiled_partition(const thread_group& parent, unsigned size) {
   if (!std::has_single_bit(size) || size > warpSize) {
-    details::sim::running_block()->fail(details::sim::fatal_error(
-        cudaErrorLaunchFailure, "a tile's size must be a power of two, up to 32,"));
+    details::sim::running_block()->fail([&] {
+      return details::sim::fatal_error(cudaErrorLaunchFailure,
+                                       "a tile's size must be a power of two, up to 32,");
+    });
   }
   const auto index = static_cast<unsigned>(parent.thread_rank() / size);
   const unsigned lanes = parent.lanes() != 0
