@@ -1,7 +1,7 @@
 # Writes the Nth C++ block of each page to docs/PAGE_N.inc, and insists that a test includes it.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-set(included README_1.inc)
+set(included README_1.inc simulator_1.inc)  # build_tests.cmake and cuda/driver.py take these.
 foreach(test docs.cu linalg.cu mpi.cu stencil.cu)
   file(STRINGS ${test} lines REGEX "\\.inc")
   list(APPEND included ${lines})

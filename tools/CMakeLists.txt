@@ -28,7 +28,7 @@ foreach(target IN LISTS targets)
   target_link_options(${target} PRIVATE -fno-sanitize=all)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_BINARY_DIR})
   set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON POSITION_INDEPENDENT_CODE ON
-    CXX_SCAN_FOR_MODULES OFF ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} DEBUG_POSTFIX "")
+    UNITY_BUILD ON CXX_SCAN_FOR_MODULES OFF ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} DEBUG_POSTFIX "")
   if(DEVARRAY_DEVELOP)
     devarray_warn(${target})
   endif()

@@ -7,6 +7,8 @@
 
 #include <execinfo.h>
 
+#include <sstream>
+
 namespace devarray::tools {
 namespace {
 
@@ -21,6 +23,24 @@ std::string coordinates(std::uint64_t rank, const std::array<unsigned, 3>& exten
 std::string file_and_line(const std::source_location& where) {
   const std::string path = where.file_name();
   return source_line{path.substr(path.rfind('/') + 1), where.line()}.text();
+}
+
+/// Reports that differ only in offsets, threads, or which of two lines came first, are of one
+/// mistake. An optimiser makes several places of one line, too.
+std::multiset<std::string> identity_of(const std::string& report) {
+  std::multiset<std::string> lines;
+  std::istringstream text(report);
+  for (std::string line; std::getline(text, line);) {
+    if (line.starts_with(' ') && line.ends_with(')'))
+      line.erase(0, std::min(line.find(" at "), line.size()));
+    std::string kept;
+    for (std::size_t at = 0, digits = 0; at < line.size(); ++at) {
+      digits = line[at] >= '0' && line[at] <= '9' ? digits + 1 : 0;
+      if (digits == 0 || (at >= digits && line[at - digits] == ':')) kept += line[at];
+    }
+    lines.insert(kept);
+  }
+  return lines;
 }
 
 std::string action(const access& made) {
@@ -207,13 +227,8 @@ class checker final : public watcher {
   }
 
   void print(const std::string& text) {
-    // An optimiser makes several places of one line. They differ here only in their numbers.
-    std::string key;
-    for (std::size_t at = 0, digits = 0; at < text.size(); ++at) {
-      digits = text[at] >= '0' && text[at] <= '9' ? digits + 1 : 0;
-      if (digits == 0 || text[at - digits] == ':') key += text[at];
-    }
-    if (printed_.insert(key).second) std::fprintf(stderr, "devarray-sim: %s\n", text.c_str());
+    if (printed_.insert(identity_of(text)).second)
+      std::fprintf(stderr, "devarray-sim: %s\n", text.c_str());
   }
 
   memory_map map_;
@@ -224,7 +239,7 @@ class checker final : public watcher {
   std::size_t launches_ = 0;
   std::set<const void*> unwritten_reads_;
   std::set<std::vector<void*>> reported_calls_;
-  std::set<std::string> printed_;
+  std::set<std::multiset<std::string>> printed_;
 };
 
 }  // namespace

@@ -23,9 +23,7 @@ std::string region::place_of(const std::byte* address) const {
                              : kind == region_kind::freed ? "a freed allocation"
                                                           : "an allocation") +
                             size;
-  const std::ptrdiff_t offset = address - range.data();
-  if (offset < 0) return std::to_string(-offset) + " bytes before " + whole;
-  return "at offset " + std::to_string(offset) + " of " + whole;
+  return "at offset " + std::to_string(address - range.data()) + " of " + whole;
 }
 
 void region::poison() {

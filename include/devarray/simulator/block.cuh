@@ -284,35 +284,46 @@ class block_runner {
 
   [[noreturn]] void serve(fiber& self) {
     for (;; self.suspend()) {
-      // To the race detector a fiber is a thread, so there it runs only one of a block's.
-      do {
-        thread_state& next = threads_[grid_.reversed ? threads_.size() - 1 - started_ : started_];
-        ++started_;
-        next.host = &self;
-        next.turns = 0;
-        select(next);
-        run_body();
-        finish_thread();
-      } while (started_ < threads_.size() && !has_failed() && !race_detector::is_on());
+      if (race_detector::is_on()) {
+        run_next_thread<true>(
+            self);  // To it a fiber is a thread, so that runs only one of a block's.
+      } else if (grid_.seen != nullptr) {
+        while (run_next_thread<true>(self)) {}
+      } else {
+        while (run_next_thread<false>(self)) {}
+      }
     }
   }
 
-  void run_body() {
-    race_detector::acquire(grid_.turn_begins);
+  /// Returns whether another is to start.
+  template <bool Watched>
+  [[gnu::always_inline]] bool run_next_thread(fiber& self) {
+    const std::size_t count = threads_.size();
+    thread_state& thread = threads_[grid_.reversed ? count - 1 - started_ : started_];
+    ++started_;
+    thread.host = &self;
+    thread.turns = 0;
+    select(thread);
+
+    if (Watched) race_detector::acquire(grid_.turn_begins);
     try {
-      work().body();
+      Watched ? work().body.run_watched() : work().body();
     } catch (...) {
       leave_kernel();
       record(std::current_exception());
     }
-    race_detector::release(grid_.turn_ends);
-  }
+    if (Watched) race_detector::release(grid_.turn_ends);
 
-  void finish_thread() {
-    current_->host = nullptr;
+    thread.host = nullptr;
     --live_;
     warp_state& warp = own_warp();
     warp.live &= ~(1U << lane());
+    if (warp.calling != 0) retry_calls(warp);
+    return started_ < count && !has_failed();
+  }
+
+  /// A lane has exited, and may have been the last that they waited for.
+  [[gnu::noinline]] void retry_calls(warp_state& warp) {
     for (unsigned rest = warp.calling; rest != 0; rest &= (rest - 1) & warp.calling) {
       try_exchange(warp, warp.threads[warp_state::first_lane(rest)].call->mask);
     }

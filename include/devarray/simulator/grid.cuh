@@ -66,7 +66,10 @@ class kernel_call {
     return {static_cast<const std::byte*>(state_.get()), bytes_};
   }
 
-  [[gnu::always_inline]] void operator()() const {
+  /// Where nothing watches.
+  [[gnu::always_inline]] void operator()() const { run_(state_.get()); }
+
+  [[gnu::always_inline]] void run_watched() const {
     const auto run = run_;
     const void* const state = state_.get();
     enter_kernel();

@@ -68,16 +68,22 @@ struct copied_for_each_thread {
   alignas(Body) std::byte bytes[sizeof(Body)];
 };
 
+template <int MostThreads, std::default_initializable Self, std::invocable Body>
+[[gnu::noinline]] bool queue_if_launched(const char* name, const Body& body) {
+  static_cast<void>(&is_registered<Self, MostThreads>);
+  configuration* const pending = configuration::take();
+  if (pending == nullptr) return false;
+  copied_for_each_thread<Body> call;
+  std::memcpy(call.bytes, static_cast<const void*>(&body), sizeof(Body));
+  pending->launch(address_from<Self>().address, name, MostThreads, call);
+  return true;
+}
+
 /// A kernel's whole body. Under a `configuration` it queues a grid. Otherwise the caller is a
 /// thread of one that `da::launch` queued.
 template <int MostThreads, std::default_initializable Self, std::invocable Body>
 void kernel_body(Self /*self*/, const char* name, Body body) {
-  static_cast<void>(&is_registered<Self, MostThreads>);
-  configuration* const pending = in_kernel() ? nullptr : configuration::take();
-  if (pending == nullptr) return body();
-  copied_for_each_thread<Body> call;
-  std::memcpy(call.bytes, static_cast<const void*>(&body), sizeof(Body));
-  pending->launch(address_from<Self>().address, name, MostThreads, call);
+  if (in_kernel() || !queue_if_launched<MostThreads, Self>(name, body)) body();
 }
 
 // Variables
