@@ -15,6 +15,8 @@
 namespace manual {
 
 #include "docs/arrays_1.inc"
+#include "docs/kernels_3.inc"
+#include "docs/kernels_4.inc"
 #include "docs/porting_1.inc"
 #include "docs/random_2.inc"
 
@@ -40,6 +42,22 @@ TEST_CASE("the manual's launches") {
   CHECK(count.item() == 5);
 #include "docs/kernels_2.inc"
   CHECK(a.to_vector() == std::vector<float>{0, 1, 2, 1, 2, 3});
+}
+
+TEST_CASE("the manual's tools for kernel authors") {
+  bodies some{da::ones<float>(2), da::to_device({2.0F, 4.0F}), 0.5};
+  da::launch(drift, da::saturate(), some);
+  CHECK(some.x.to_vector() == std::vector<float>{2, 3});
+
+  const int n = 2;
+  auto rows = da::to_device({1.0F, 3.0F, 6.0F, 2.0F}, {2, 2});
+#include "docs/kernels_5.inc"
+  CHECK(rows.to_vector() == std::vector<float>{0.25, 0.75, 0.75, 0.25});
+
+  const auto& series = rows;
+  auto smooth = da::empty_like(series);
+#include "docs/ufuncs_3.inc"
+  CHECK(smooth.to_vector() == std::vector<float>{0.25, 0.5, 0.75, 0.5});
 }
 
 TEST_CASE("the README's softmax") {

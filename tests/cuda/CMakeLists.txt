@@ -5,6 +5,7 @@ foreach(source IN LISTS sources)
   add_executable(plain_${name} ${source})
   if(DEVARRAY_SIMULATOR)
     devarray_use_simulator(plain_${name})
+    set_target_properties(plain_${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # It is no C++.
   else()
     target_link_libraries(plain_${name} PRIVATE devarray::devarray)  # For its flags.
     devarray_allow_quick_kernels(plain_${name})
@@ -23,6 +24,9 @@ if(NOT DEVARRAY_SIMULATOR)
   endforeach()
   return()
 endif()
+
+add_library(simulator_benchmark OBJECT ${PROJECT_SOURCE_DIR}/benchmarks/simulator.cu)
+devarray_configure(simulator_benchmark)
 
 # From its sources, so that the sanitizers see it.
 get_target_property(rewriter devarray_sim_rewrite SOURCES)

@@ -50,7 +50,8 @@ __global__ void between_blocks(int* p) {
 
 __global__ void volatile_warp(int* out) {
   __shared__ volatile int s[64];
-  s[threadIdx.x] = s[threadIdx.x + 32] = 1;
+  s[threadIdx.x] = 1;
+  s[threadIdx.x + 32] = 1;
   __syncthreads();
   for (int step = 16; step > 0; step /= 2)
     s[threadIdx.x] = s[threadIdx.x] + s[threadIdx.x + step];  // volatile_warp
@@ -131,7 +132,7 @@ int main(int argc, char** argv) {
     last_block<<<8, 32>>>(fresh, ticket, p, true);
     locked<<<8, 2>>>(p + 2, p);
     raise_flag<<<4, 64>>>(p + 3);
-    void* arguments[] = {&fresh};
+    void* arguments[] = {static_cast<void*>(&fresh)};
     CHECK(cudaLaunchCooperativeKernel(across_grid, 4, 1, arguments));
   }
 

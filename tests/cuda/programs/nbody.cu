@@ -51,6 +51,10 @@ __global__ void __launch_bounds__(64, 2)
   if (i < n) out[i] = sum;
 }
 
+struct room_for {
+  __host__ __device__ size_t operator()(int threads) const { return threads * sizeof(float4); }
+};
+
 int main() {
   const int n = 150;
   const auto uniform = [] { return next_random() % 1000 / 1000.0f; };
@@ -61,8 +65,8 @@ int main() {
 
   int least_grid = 0, block = 0;
   CHECK(cudaFuncSetCacheConfig(accelerate, cudaFuncCachePreferShared));
-  CHECK(cudaOccupancyMaxPotentialBlockSizeVariableSMem(
-      &least_grid, &block, accelerate, [](int threads) { return threads * sizeof(float4); }));
+  CHECK(
+      cudaOccupancyMaxPotentialBlockSizeVariableSMem(&least_grid, &block, accelerate, room_for()));
   EXPECT(block > 0 && block <= 64);
   accelerate<<<(n + block - 1) / block, block, block * sizeof(float4)>>>(in.data(), out.data(), n);
 

@@ -6,10 +6,10 @@
 #include "helper.h"
 
 __global__ void __launch_bounds__(96) fill_shared(int words, int* last) {
-  extern __shared__ int all[];
-  for (int i = threadIdx.x; i < words; i += blockDim.x) all[i] = i;
+  extern __shared__ int every[];
+  for (int i = threadIdx.x; i < words; i += blockDim.x) every[i] = i;
   __syncthreads();
-  if (threadIdx.x == 0) *last = all[words - 1];
+  if (threadIdx.x == 0) *last = every[words - 1];
 }
 
 int main() {
