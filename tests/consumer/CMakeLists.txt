@@ -17,6 +17,7 @@ if(SIMULATE)
   # Through a library, which must pass on what the simulator links.
   add_library(kernels STATIC ../../examples/quickstart.cu)
   devarray_use_simulator(kernels)
+  target_precompile_headers(kernels PRIVATE <devarray/devarray.cuh>)
   file(TOUCH ${PROJECT_BINARY_DIR}/empty.cpp)
   add_executable(app ${PROJECT_BINARY_DIR}/empty.cpp)
   target_link_libraries(app PRIVATE kernels)

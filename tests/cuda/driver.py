@@ -107,6 +107,7 @@ class Commands(Case):
             "main.cu",
             """#include "scale.cuh"
             extern "C" int five();
+            __device__ float lerp(float a, float b, float t) { return a + t * (b - a); }
             int main() {
               int* x;
               cudaMallocManaged(&x, sizeof *x);

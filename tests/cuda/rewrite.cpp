@@ -37,6 +37,9 @@ constexpr std::array ordinary{"(",
                               "int",
                               "void",
                               "static",
+                              "while",
+                              "for",
+                              "do",
                               "extern",
                               "template",
                               "namespace",
@@ -148,7 +151,8 @@ TEST_CASE("the rewriter's work is in proportion to its input") {
                             "R\"",
                             "namespace a{",
                             "template<",
-                            "__func__ "}) {
+                            "__func__ ",
+                            "while("}) {
     for (const char* closer : {"", ")", "}"}) {
       const std::string text = "__global__ void k(){" + repeated(piece, count) + "k<<<1,1>>>();" +
                                repeated(closer, count) + "}";

@@ -77,6 +77,7 @@ class builder {
     const bool is_c = source.ends_with(".c") && !asked_.all_are_cuda;
     command words{compiler_, "-O1", "-pthread"};
     words += is_c ? command{"-x", "c"} : simulator_flags();
+    if (asked_.is_before_cxx20) words.emplace_back("-DDEVARRAY_SIM_BEFORE_CXX20");
     words += asked_.compiling;
     words += dependency_flags(object);
     if (asked_.wanted == goal::dependencies) {

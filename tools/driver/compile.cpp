@@ -34,6 +34,8 @@ struct compiler_call {
         preprocessing += with_next(1);
       } else if (is_any(word, {"-MD", "-MMD", "-MP"})) {
         preprocessing.push_back(word);
+      } else if (word == "-Xclang" && k + 1 < words.size() && words[k + 1] == "-emit-pch") {
+        with_next(1);
       } else if (word == "-Xclang" && k + 1 < words.size() && words[k + 1] == "-include-pch") {
         with_next(3);  // The header is included as text too, and has to be rewritten.
       } else if (word == "-Xclang" && k + 1 < words.size() && words[k + 1] == "-include") {
@@ -96,7 +98,7 @@ std::optional<mode> mode_of(std::string_view flag) {
 
 int compile(const command& words, mode chosen) {
   const compiler_call call(words);
-  if (call.source.empty() || call.object.empty() || call.is_header) return run(words);
+  if (call.source.empty() || call.object.empty()) return run(words);
   if (chosen != mode::plain && std::ranges::any_of(words, [](const std::string& word) {
         return word.starts_with("-fsanitize=") &&
                (word.find("address") != word.npos || word.find("thread") != word.npos);
@@ -112,8 +114,10 @@ int compile(const command& words, mode chosen) {
   preprocess += {"-DDEVARRAY_SIM_REWRITTEN", "-E", call.source, "-o", rewritten};
   if (chosen != mode::plain) preprocess.emplace_back("-DDEVARRAY_SIM_OBSERVED");
   int status = run(preprocess);
+  // Sources take a precompiled header as text, to rewrite it. Only its dependencies are wanted.
+  if (status == 0 && call.is_header) write_file(call.object, "");
 
-  if (status == 0) {
+  if (status == 0 && !call.is_header) {
     const std::string text = read_file(rewritten);
     write_file(rewritten, rewrite(text, {.guard_shared = chosen != mode::plain}));
     const bool is_clang =

@@ -14,7 +14,7 @@ enum class mode : std::uint8_t { plain, check, profile };
 std::optional<mode> mode_of(std::string_view flag);
 
 /// Does what `words` would do, which is a C++ compiler's command that has `-c SOURCE -o OBJECT`.
-/// Any other command, such as one that precompiles a header, is run as it is.
+/// Any other command is run as it is.
 int compile(const command& words, mode chosen);
 
 }  // namespace devarray::tools

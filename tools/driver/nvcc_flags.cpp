@@ -152,7 +152,9 @@ class reader {
       asked_.all_are_cuda = value_ != "c";
     } else if (has_value("-std --std")) {
       // The simulator needs C++20, which takes nearly all older code.
-      if (value_ > "c++20" && value_ < "c++9") asked_.compiling.push_back("-std=" + value_);
+      asked_.is_before_cxx20 = value_ < "c++20" || value_ > "c++9";
+      if (!asked_.is_before_cxx20 && value_ != "c++20")
+        asked_.compiling.push_back("-std=" + value_);
     } else if (has_value("-O --optimize")) {
       asked_.compiling.push_back("-O" + value_);
     } else if (has_value("-D --define-macro")) {

@@ -24,6 +24,7 @@ struct request {
   command linking;
   command dependencies;  ///< The -M options.
   bool all_are_cuda = false;
+  bool is_before_cxx20 = true;  ///< As nvcc's default is.
   bool runs = false;
   command run_arguments;
 };

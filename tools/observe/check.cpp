@@ -214,9 +214,9 @@ class checker final : public watcher {
     const region named{
         {variable.begin, variable.bytes}, target.kind, simulator::short_name(variable.mangled)};
     const auto part = [&](const stamp& one) {
-      return (!one.writes     ? "  read at "
-              : one.is_strong ? "  updated at "
-                              : "  written at ") +
+      return (one.is_atomic ? "  updated atomically at "
+              : one.writes  ? "  written at "
+                            : "  read at ") +
              line_of(one.site()).text() + by(one.when);
     };
     return std::string(what.earlier.when.block() == what.later.when.block()

@@ -21,8 +21,12 @@ void race_finder::on_access(const access& made, bool is_shared) {
   const bool is_strong =
       made.style == access_style::atomic ||
       (made.style == access_style::is_volatile && (!is_shared || order.block_has_fenced()));
-  const stamp now{order.now(), reinterpret_cast<std::uintptr_t>(made.code) << 8 >> 8, made.writes,
-                  is_strong, is_strong && made.writes && order.release()};
+  const stamp now{order.now(),
+                  reinterpret_cast<std::uintptr_t>(made.code) << 8 >> 8,
+                  made.writes,
+                  is_strong,
+                  is_strong && made.writes && order.release(),
+                  made.style == access_style::atomic};
 
   const auto first = reinterpret_cast<std::uintptr_t>(made.address);
   for (std::uintptr_t address = first; address < first + made.bytes;) {

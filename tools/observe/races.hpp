@@ -17,6 +17,7 @@ struct stamp {
   bool writes : 1 = false;
   bool is_strong : 1 = false;  ///< Atomic, or a volatile that acts as one. Two such never race.
   bool releases : 1 = false;
+  bool is_atomic : 1 = false;
 
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   [[nodiscard]] const void* site() const { return reinterpret_cast<const void*>(code); }

@@ -108,8 +108,10 @@ class rewriter {
   position visit_device_word(position at) {
     const std::string_view word = tokens_[at];
     if (tokens_.is_any(at, {"asm", "__asm__", "__asm"})) return visit_assembly(at);
-    if (word == "clock" && tokens_[at + 1] == "(" && tokens_[at + 2] == ")" &&
-        !tokens_.is_any(at - 1, {".", "->", "::"})) {
+    if ((word == "while" || word == "for") && !here().in_library) {
+      visit_loop(at);
+    } else if (word == "clock" && tokens_[at + 1] == "(" && tokens_[at + 2] == ")" &&
+               !tokens_.is_any(at - 1, {".", "->", "::"})) {
       tokens_.replace(at, "clock64");
     } else if (here().kernel >= 0 &&
                tokens_.is_any(at, {"__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"})) {
@@ -121,6 +123,22 @@ class rewriter {
       return at + 3;
     }
     return at;
+  }
+
+  /// Only a `while` and a `for (;;)` are likely to wait for another thread.
+  void visit_loop(position keyword) {
+    const position close = tokens_.partner(keyword + 1);
+    const std::string call = runtime + "go_round()";
+    if (tokens_[keyword + 1] != "(" || close <= keyword + 2) return;
+    if (tokens_[keyword] == "for") {
+      if (close == keyword + 4 && tokens_[close - 1] == ";") tokens_.prepend(close, call);
+    } else if (tokens_[close + 1] == ";") {  // It may end a `do`.
+      if (!tokens_.is_any(keyword + 2, {"0", "false"})) tokens_.append(keyword + 1, call + ',');
+    } else {  // The condition may be a declaration.
+      tokens_.replace(keyword, "for");
+      tokens_.append(keyword + 1, ";");
+      tokens_.prepend(close, "; " + call);
+    }
   }
 
   bool may_declare(position marker) { return marker >= here().handled && !here().in_declaration; }

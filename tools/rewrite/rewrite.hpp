@@ -6,6 +6,7 @@
 //   extern __shared__ T s[];     static auto& s = (T(&)[])sim::dynamic_buffer.value;
 //   __managed__ T m;             T m; static const bool declared = sim::declare_managed(m);
 //   asm("PTX"), clock()          sim::inline_ptx(), clock64()
+//   while (c) S, in device code  for (; c; sim::go_round()) S
 //
 // A launch is thus an ordinary call, with its overloads, deduction and conversions.
 #pragma once

@@ -170,8 +170,10 @@ auto gufunc_argument(X&& x) {
   } else {
     static_assert(rank_of<X> >= CoreRank, "an argument has fewer axes than its core rank");
     if constexpr (is_output<Param>) {
-      static_assert(array<X> && !std::is_const_v<element_of<X>> && std::same_as<value_t<X>, T>,
-                    "an output must be a writable array of its parameter's element type");
+      static_assert(
+          requires(X& out) {
+            { out.data() } -> std::same_as<T*>;
+          }, "an output must be a writable array of its parameter's element type");
     }
     if constexpr (array<X> && std::same_as<value_t<X>, T>) {
       return gufunc_array<Param, rank_of<X>>(access::of(x));
@@ -191,7 +193,13 @@ DEVARRAY_BEGIN_PER_LIBRARY
 
 template <class F, class... Arguments>
 void run_gufunc(const F& f, Arguments... arguments) {
-  const auto outer = common_shape_of({}, shape<1>(1), arguments.outer_shape()...);
+  const auto outer = [&] {
+    try {
+      return common_shape_of({}, shape<1>(1), arguments.outer_shape()...);
+    } catch (const shape_error& cause) {
+      throw shape_error(concat("on the arguments' outer axes, ", cause.what()));
+    }
+  }();
   checked_bytes(outer, 1, {});
   const auto protect_all = [&](const auto& one) { (one.protect(arguments), ...); };
   (protect_all(arguments), ...);

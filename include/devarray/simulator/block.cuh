@@ -362,6 +362,7 @@ class block_runner {
     current_ = &thread;
     current_rank_ = static_cast<unsigned>(&thread - threads_.data());
     threadIdx = thread.index;
+    built_ins.loop_rounds = 0;
     if (grid_.seen != nullptr) grid_.seen->run_thread(current_rank_, thread.host->stack());
   }
 

@@ -24,16 +24,18 @@ struct coordinates {
   uint3 block;
   dim3 threads;
   dim3 blocks;
+  unsigned loop_rounds;  ///< Since the thread last began to run.
 };
 
 inline constinit coordinates built_ins{};
 
 }  // namespace devarray::simulator
 
-inline constexpr uint3& threadIdx = devarray::simulator::built_ins.thread;
-inline constexpr uint3& blockIdx = devarray::simulator::built_ins.block;
-inline constexpr dim3& blockDim = devarray::simulator::built_ins.threads;
-inline constexpr dim3& gridDim = devarray::simulator::built_ins.blocks;
+// Kept for a debugger.
+[[gnu::used]] inline constexpr uint3& threadIdx = devarray::simulator::built_ins.thread;
+[[gnu::used]] inline constexpr uint3& blockIdx = devarray::simulator::built_ins.block;
+[[gnu::used]] inline constexpr dim3& blockDim = devarray::simulator::built_ins.threads;
+[[gnu::used]] inline constexpr dim3& gridDim = devarray::simulator::built_ins.blocks;
 inline constexpr int warpSize = 32;
 
 namespace devarray::simulator {

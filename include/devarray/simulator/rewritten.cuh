@@ -128,6 +128,14 @@ bool declare_managed(Variable& variable) {
 
 // Calls
 
+/// A long loop may be waiting for another thread to write a `volatile`, and that one must get to
+/// run.
+[[gnu::no_sanitize("thread")]] constexpr void go_round() {
+  constexpr unsigned patience = 4096;
+  if (__builtin_is_constant_evaluated() || !in_kernel()) return;
+  if (++built_ins.loop_rounds == patience) [] { running_block()->yield(); }();
+}
+
 [[noreturn]] inline void inline_ptx(std::source_location where = std::source_location::current()) {
   running_block()->fail([&] {
     return fatal_error(cudaErrorNotSupported,

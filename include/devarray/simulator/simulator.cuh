@@ -2,6 +2,14 @@
 // devarray-sim include it ahead of every source file, as nvcc does with cuda_runtime.h.
 #pragma once
 
+#if defined(DEVARRAY_SIM_BEFORE_CXX20)
+// C++20's <math.h> makes `lerp` global, and much CUDA code has its own.
+#  include <cmath>
+#  define lerp fabs
+#  include <math.h>  // NOLINT(modernize-deprecated-headers)
+#  undef lerp
+#endif
+
 #include <cuda_runtime.h>
 
 #undef __shared__

@@ -70,4 +70,7 @@ int main() {
   printf("the box is");
   for (const int value : box) printf(" %d", value);
   puts("");
+  CHECK(cudaMemset3D(up.dstPtr, 0xff, make_cudaExtent(4 * sizeof(int), 4, 3)));
+  CHECK(cudaMemcpy3D(&down));
+  EXPECT(box[6] == -1 && box[7] == 234);
 }

@@ -212,6 +212,21 @@ inline cudaError_t cudaMemset(void* memory, int value, std::size_t bytes) {
   return cudaMemset2D(memory, bytes, value, bytes, 1);
 }
 
+inline cudaError_t cudaMemset3DAsync(cudaPitchedPtr memory, int value, cudaExtent size,
+                                     cudaStream_t stream) {
+  for (std::size_t z = 0; z < size.depth; ++z) {
+    void* const slice = static_cast<char*>(memory.ptr) + z * memory.pitch * memory.ysize;
+    const cudaError_t queued =
+        cudaMemset2DAsync(slice, memory.pitch, value, size.width, size.height, stream);
+    if (queued != cudaSuccess) return queued;
+  }
+  return devarray::simulator::context_status();
+}
+
+inline cudaError_t cudaMemset3D(cudaPitchedPtr memory, int value, cudaExtent size) {
+  return devarray::simulator::and_wait(cudaMemset3DAsync(memory, value, size, cudaStreamLegacy));
+}
+
 // Symbols
 
 inline cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, std::size_t bytes,

@@ -192,6 +192,17 @@ inline cudaError_t cudaGetDeviceFlags(unsigned* flags) {
   return devarray::simulator::with_settings([&](auto& own) { *flags = own.flags; });
 }
 
+/// The simulated devices are alike.
+inline cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) {
+  *device = 0;
+  return devarray::simulator::context_status();
+}
+
+/// No card since sm_50 heeds it.
+inline cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig /*banks*/) {
+  return devarray::simulator::context_status();
+}
+
 inline cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache cache) {
   return devarray::simulator::with_settings([&](auto& own) { own.cache = cache; });
 }

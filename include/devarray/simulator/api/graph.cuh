@@ -51,6 +51,10 @@ inline cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* executable, cu
   return cudaGraphInstantiate(executable, graph, flags);
 }
 
+inline cudaError_t cudaGraphUpload(cudaGraphExec_t /*executable*/, cudaStream_t stream) {
+  return devarray::simulator::enqueue(stream, [] {});
+}
+
 inline cudaError_t cudaGraphLaunch(cudaGraphExec_t executable, cudaStream_t stream) {
   return devarray::simulator::enqueue(stream, [work = executable->work] {
     for (const auto& run : work->tasks) run();

@@ -109,6 +109,16 @@ DEVARRAY_SIM_EXCHANGE(atomicExch)
 DEVARRAY_SIM_EXCHANGE(atomicExch_block)
 DEVARRAY_SIM_EXCHANGE(atomicExch_system)
 
+// Each part is an atomic of its own.
+[[gnu::always_inline]] inline float2 atomicAdd(float2* address, float2 value) {
+  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
+}
+
+[[gnu::always_inline]] inline float4 atomicAdd(float4* address, float4 value) {
+  return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y),
+          atomicAdd(&address->z, value.z), atomicAdd(&address->w, value.w)};
+}
+
 #undef DEVARRAY_SIM_EXCHANGE
 #undef DEVARRAY_SIM_ATOMIC
 #undef DEVARRAY_SIM_ATOMIC_WITH

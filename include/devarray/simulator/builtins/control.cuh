@@ -66,6 +66,14 @@ __attribute__((noreturn)) inline void devarray_sim_assert_fail(const char* condi
 
 #define __assert_fail devarray_sim_assert_fail
 
+#if !__has_builtin(__builtin_assume)
+#  define __builtin_assume(condition) static_cast<void>(sizeof(condition))
+#endif
+
+// A kernel here starts only once the one before it has ended.
+inline void cudaGridDependencySynchronize() {}
+inline void cudaTriggerProgrammaticLaunchCompletion() {}
+
 inline void __nanosleep(unsigned /*nanoseconds*/) { devarray::simulator::running_block()->yield(); }
 
 inline void __threadfence() {

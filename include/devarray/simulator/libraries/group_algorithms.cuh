@@ -39,6 +39,11 @@ T exclusive_scan(const coalesced_group& group, T value, Combine combine = {}) {
   return group.thread_rank() == 0 ? T{} : all.fold(combine, group.lanes_of(0, group.thread_rank()));
 }
 
+template <class Function, class... Arguments>
+void invoke_one(const thread_group& group, Function&& function, Arguments&&... arguments) {
+  if (group.thread_rank() == 0) function(std::forward<Arguments>(arguments)...);
+}
+
 /// The group's threads share the copy. It is whole after `wait`.
 template <class T>
 void memcpy_async(const thread_group& group, T* to, const T* from, std::size_t bytes) {
