@@ -50,6 +50,8 @@ std::vector<row> notation_rows();
 std::vector<row> chain_rows();
 std::vector<row> pair_rows();
 std::vector<row> algorithm_rows();
+std::vector<row> along_axis_rows();
+std::vector<row> vendor_rows();
 std::vector<row> floyd_warshall_rows();
 std::vector<row> stencil_rows();
 std::vector<row> heat_rows();

@@ -12,10 +12,10 @@ namespace {
 
 std::vector<row> rows_matching(const std::string& filter, bool with_sweeps) {
   std::vector<row> rows;
-  for (const auto& group :
-       {launch_rows(), collective_rows(), ufunc_rows(), memory_rows(), reduce_rows(),
-        strided_rows(), notation_rows(), chain_rows(), pair_rows(), algorithm_rows(),
-        floyd_warshall_rows(), stencil_rows(), heat_rows(), matmul_rows()}) {
+  for (const auto& group : {launch_rows(), collective_rows(), ufunc_rows(), memory_rows(),
+                            reduce_rows(), strided_rows(), notation_rows(), chain_rows(),
+                            pair_rows(), algorithm_rows(), along_axis_rows(), vendor_rows(),
+                            floyd_warshall_rows(), stencil_rows(), heat_rows(), matmul_rows()}) {
     std::ranges::copy_if(group, std::back_inserter(rows), [&](const row& r) {
       return r.id.find(filter) != std::string::npos && (with_sweeps || !r.id.starts_with("sweep/"));
     });

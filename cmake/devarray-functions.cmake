@@ -1,4 +1,4 @@
-# devarray_use_simulator(<target> [COMPONENTS linalg mpi])
+# devarray_use_simulator(<target> [COMPONENTS linalg fft npz mpi])
 #
 # In place of linking devarray::devarray: builds the target's .cu files with the C++ compiler, to
 # run on the CPU. It needs the CUDA Toolkit's headers and Boost.Context, but no driver. The variable
@@ -10,8 +10,15 @@ function(devarray_use_simulator target)
     if(component STREQUAL mpi)
       find_package(MPI REQUIRED COMPONENTS CXX)
       list(APPEND libraries MPI::MPI_CXX)
-    elseif(NOT component STREQUAL linalg)  # It needs no library here.
-      message(FATAL_ERROR "devarray has no component ${component}: there are linalg and mpi")
+    elseif(component MATCHES "^(linalg|fft|npz)$")
+      _devarray_find_host_library(${component} library)
+      if(TARGET ${library})
+        list(APPEND libraries ${library})
+      elseif(NOT component STREQUAL linalg)  # Its products need none.
+        message(FATAL_ERROR "devarray's ${component} needs ${library} and its header, which weren't found")
+      endif()
+    else()
+      message(FATAL_ERROR "devarray has no component ${component}: there are linalg, fft, npz and mpi")
     endif()
   endforeach()
   if(DEVARRAY_SIM_MODE MATCHES "^(check|profile)$")
@@ -41,6 +48,26 @@ function(devarray_use_simulator target)
   # Deferred, to catch sources that are added later.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _devarray_wrap_sources [[${target}]])")
   cmake_language(EVAL CODE "cmake_language(DEFER CALL _devarray_add_rewriter [[${target}]] [[${DEVARRAY_SIM_MODE}]])")
+endfunction()
+
+# Names the target for the library that a component uses on the host, and makes it if that is installed.
+function(_devarray_find_host_library component variable)
+  set(for_linalg lapack)
+  set(for_fft fftw3 fftw3.h)
+  set(for_npz zip zip.h)
+  list(POP_FRONT for_${component} name header)
+  set(target devarray::lib${name})
+  set(${variable} ${target} PARENT_SCOPE)
+  find_library(DEVARRAY_${name}_LIBRARY ${name})
+  if(header)
+    find_path(DEVARRAY_${name}_HEADERS ${header})
+  endif()
+  mark_as_advanced(DEVARRAY_${name}_LIBRARY DEVARRAY_${name}_HEADERS)
+  if(NOT TARGET ${target} AND DEVARRAY_${name}_LIBRARY AND (DEVARRAY_${name}_HEADERS OR NOT header))
+    add_library(${target} UNKNOWN IMPORTED GLOBAL)
+    set_target_properties(${target} PROPERTIES IMPORTED_LOCATION ${DEVARRAY_${name}_LIBRARY}
+                          INTERFACE_INCLUDE_DIRECTORIES "${DEVARRAY_${name}_HEADERS}")
+  endif()
 endfunction()
 
 # devarray-sim runs each compile command, with the target's own launcher, such as ccache, inside it.

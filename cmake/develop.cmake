@@ -38,6 +38,24 @@ function(devarray_configure target)
   devarray_warn(${target})
 endfunction()
 
+# Sets the variable to whether the libraries behind the components are installed.
+function(devarray_has_components variable)
+  set(${variable} TRUE PARENT_SCOPE)
+  set(on_gpu_linalg CUDA::cusolver)
+  set(on_gpu_fft CUDA::cufft)
+  foreach(component IN LISTS ARGN)
+    if(DEVARRAY_SIMULATOR OR component STREQUAL npz)
+      _devarray_find_host_library(${component} library)
+    else()
+      set(library ${on_gpu_${component}})
+    endif()
+    if(NOT TARGET ${library})
+      message(STATUS "Without ${library}, what needs ${component} isn't built, and its tests are disabled")
+      set(${variable} FALSE PARENT_SCOPE)
+    endif()
+  endforeach()
+endfunction()
+
 function(devarray_warn target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"

@@ -9,7 +9,7 @@ install(DIRECTORY include/devarray TYPE INCLUDE)
 # The tools are in no project's default build, so installing builds them.
 install(CODE "execute_process(COMMAND [[${CMAKE_COMMAND}]] --build [[${CMAKE_BINARY_DIR}]]
   --config [[$<CONFIG>]] --target devarray_tools COMMAND_ERROR_IS_FATAL ANY)")
-install(TARGETS devarray devarray_headers devarray_linalg devarray_mpi
+install(TARGETS devarray devarray_headers devarray_linalg devarray_fft devarray_npz devarray_mpi
                 devarray-sim devarray-sim-check devarray-sim-profile EXPORT devarray-targets)
 install(EXPORT devarray-targets NAMESPACE devarray:: DESTINATION ${package_directory})
 install(FILES cmake/devarray-config.cmake cmake/devarray-functions.cmake

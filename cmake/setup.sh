@@ -36,7 +36,7 @@ has_header() {
 need() {
   has_header "$1" && return
   apt_install "$2" && has_header "$1" && return
-  conda_install "${@:3}" || say "could not install $2: CMake will download and build it"
+  conda_install "${@:3}" || say "could not install $2: CMake will download it, or leave out what needs it"
 }
 
 install_build_dependencies() {
@@ -48,7 +48,11 @@ install_build_dependencies() {
     need $catch libcatch2-dev --no-deps catch2=3.8.0
   need CLI/CLI.hpp libcli11-dev --no-deps cli11
   need png.h libpng-dev libpng zlib
-  [[ $1 != sim* ]] || need boost/context/fiber.hpp libboost-context-dev libboost-devel
+  need zip.h libzip-dev libzip
+  [[ $1 == sim* ]] || return 0
+  need boost/context/fiber.hpp libboost-context-dev libboost-devel
+  need fftw3.h libfftw3-dev fftw
+  need lapack.h liblapacke-dev liblapacke
 }
 
 # Optional for users: without it, heat_mpi isn't built.

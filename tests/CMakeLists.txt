@@ -17,8 +17,9 @@ function(discover_tests)
 endfunction()
 
 function(add_suite name)
-  add_executable(${name} ${ARGN})
-  devarray_configure(${name})
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" COMPONENTS)
+  add_executable(${name} ${given_UNPARSED_ARGUMENTS})
+  devarray_configure(${name} ${given_COMPONENTS})
   devarray_allow_quick_kernels(${name})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(${name} PRIVATE Catch2::Catch2WithMain)
@@ -34,7 +35,7 @@ devarray_add_mergeable_sources(tests evaluate.cu gather.cu numbers.cu rearrange.
 devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launch.cu maths.cu mdspan.cu
                                      memory.cu npy.cu runtime.cu slicing.cu stream.cu transpose.cu
                                      ufunc.cu)
-devarray_add_mergeable_sources(tests algorithms.cu docs.cu floyd_warshall.cu histogram.cu
+devarray_add_mergeable_sources(tests algorithms.cu along_axes.cu docs.cu floyd_warshall.cu histogram.cu
                                      large.cu matmul.cu random.cu reduce.cu thrust.cu)
 target_link_libraries(tests PRIVATE graph_tool)
 discover_tests(tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL ON)
@@ -50,7 +51,15 @@ else()
   # Loading all of cuBLAS's kernels would take each test seconds.
   list(TRANSFORM properties REPLACE EAGER LAZY)
   add_suite(tests_linalg linalg.cu)
-  target_link_libraries(tests_linalg PRIVATE devarray::linalg)
+  target_link_libraries(tests_linalg PRIVATE CUDA::cublas)  # Products need no more.
+endif()
+devarray_has_components(is_built linalg fft)
+if(is_built)
+  add_suite(tests_vendor COMPONENTS linalg fft)
+  devarray_add_mergeable_sources(tests_vendor fft.cu solvers.cu)
+else()
+  add_test(NAME "solvers and transforms" COMMAND false)
+  set_tests_properties("solvers and transforms" PROPERTIES DISABLED ON)
 endif()
 
 # Ranks may outnumber the cores, and share a GPU. The leaks are Open MPI's own.
@@ -84,6 +93,7 @@ set_tests_properties(program/kernel_fault PROPERTIES DISABLED ${DEVARRAY_SIMULAT
 add_program_test(nvtx)
 add_subdirectory(linking)
 add_subdirectory(cuda)
+add_subdirectory(numpy)
 
 if(DEVARRAY_SIMULATOR)
   add_program_test(race)
@@ -102,6 +112,7 @@ file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/recipes/*.cu)
 foreach(recipe IN LISTS recipes)
   cmake_path(GET recipe STEM name)
   add_test(NAME recipes/${name} COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name})
+  set_tests_properties(recipes/${name} PROPERTIES DISABLED $<NOT:$<TARGET_EXISTS:${name}>>)
 endforeach()
 if(NOT DEVARRAY_SIMULATOR)
   add_test(NAME recipes/no_gpu COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/device_info)

@@ -25,11 +25,16 @@ list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 foreach(header IN LISTS headers)
   cmake_path(GET header STEM stem)
   file(CONFIGURE OUTPUT alone/${stem}.cu CONTENT "#include <devarray/${stem}.cuh>\n")
-  add_build_test(header/${stem} ${compile} ${mpi_includes} alone/${stem}.cu)
+  add_build_test(header/${stem} ${compile} ${mpi_includes} -I${PROJECT_SOURCE_DIR}/.deps/conda/include
+                                alone/${stem}.cu)
 endforeach()
 if(NOT TARGET MPI::MPI_CXX)
   set_tests_properties(header/mpi PROPERTIES DISABLED ON)
 endif()
+foreach(component fft npz)
+  devarray_has_components(is_built ${component})
+  set_tests_properties(header/${component} PROPERTIES DISABLED $<NOT:$<BOOL:${is_built}>>)
+endforeach()
 
 add_build_test(header/layers ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/include/devarray
   -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

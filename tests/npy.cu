@@ -79,7 +79,7 @@ TEST_CASE("a file that can't be read is refused with its cause") {
   CHECK_ERROR(io_error, "holds int32, not float32", load(npy(dict("'<i4'", "(1,)"), "abcd")));
   CHECK_ERROR(io_error, "(1, 1) has rank 2, not 1", load(npy(dict("'<f4'", "(1, 1)"), "abcd")));
   CHECK_ERROR(io_error, "structured", load(npy(dict("[('a', '<i4')]", "(0,)"))));
-  CHECK_ERROR(io_error, "dtype '|O' isn't supported", load(npy(dict("'|O'", "(0,)"))));
+  CHECK_ERROR(io_error, "pickled Python objects", load(npy(dict("'|O'", "(0,)"))));
   CHECK_ERROR(io_error, "takes 4000000000000000 bytes, but it holds 4",
               load(npy(dict("'<f4'", "(1000000000000000,)"), "abcd")));
   CHECK_ERROR(io_error, "no array can have", load(npy(dict("'<f4'", "(4294967296, 4294967296)"))));

@@ -10,10 +10,12 @@
 #include <devarray/expr/explain.cuh>
 #include <devarray/expr/guvectorize.cuh>
 #include <devarray/expr/maths.cuh>
+#include <devarray/expr/nan_reductions.cuh>
 #include <devarray/expr/numpy_maths.cuh>
 #include <devarray/expr/pad.cuh>
 #include <devarray/expr/rearrange.cuh>
 #include <devarray/expr/reductions.cuh>
+#include <devarray/expr/reshape.cuh>
 #include <devarray/expr/select.cuh>
 #include <devarray/expr/subscripts.cuh>
 #include <devarray/expr/vectorize.cuh>

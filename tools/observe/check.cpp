@@ -13,6 +13,7 @@ namespace devarray::tools {
 namespace {
 
 using simulator::bad_access;
+using simulator::oddity;
 
 std::string coordinates(std::uint64_t rank, const std::array<unsigned, 3>& extents) {
   return '(' + std::to_string(rank % extents[0]) + ", " +
@@ -87,7 +88,8 @@ class checker final : public watcher {
   void end_grid() override {
     races_.end_grid();
     map_.forget_shared();
-    is_running_ = may_race_ = false;
+    is_running_ = false;
+    allowed_ = oddity::none;
   }
 
   void enter_block(std::uint64_t rank) override {
@@ -113,7 +115,7 @@ class checker final : public watcher {
   void block_barrier() override { races_.order.block_barrier(); }
   void grid_barrier() override { races_.order.grid_barrier(); }
   void fence() override { races_.order.fence(); }
-  void allow_races(bool wanted) override { may_race_ = wanted; }
+  void allow(oddity what) override { allowed_ = what; }
 
   // Findings
 
@@ -131,11 +133,12 @@ class checker final : public watcher {
     }
     if (made.writes) {
       target->mark_written(made.address, made.bytes);
-    } else if (target->is_unwritten(made.address, made.bytes) &&
+    } else if (allowed_ != oddity::unwritten_read &&
+               target->is_unwritten(made.address, made.bytes) &&
                unwritten_reads_.insert(made.code).second) {
       report_here("unwritten memory: " + action(made) + target->place_of(made.address));
     }
-    if (!may_race_) races_.on_access(made, target->kind == region_kind::shared);
+    if (allowed_ != oddity::race) races_.on_access(made, target->kind == region_kind::shared);
   }
 
   void on_misaligned(const void* address, const char* type, std::size_t alignment) override {
@@ -235,7 +238,7 @@ class checker final : public watcher {
   race_finder races_{[this](const race& what) { return describe(what); },
                      [this](const std::string& text) { print(text); }};
   bool is_running_ = false;
-  bool may_race_ = false;
+  oddity allowed_ = oddity::none;
   std::size_t launches_ = 0;
   std::set<const void*> unwritten_reads_;
   std::set<std::vector<void*>> reported_calls_;

@@ -216,7 +216,7 @@ void run_rounds(da::device_array<typename A::element, 2>& d,
   const da::index_t tiles = (d.shape(0) + tile - 1) / tile;
   da::device_array<typename A::word, 2> to({tiles + 1, tile * line_words<A, operand::to>});
   da::device_array<typename A::word, 2> from({tiles + 1, tile * line_words<A, operand::from>});
-  da::device_array<int, 2> has_path({tiles + 1, 2});
+  auto has_path = da::zeros<int>({tiles + 1, 2});  // A stopped run reads some that it never writes.
   const panels<A> operands{to.view(), from.view(), has_path.view(), cycle.view()};
   const int wave = resident_blocks<A> * da::current_device().multiprocessors;
 

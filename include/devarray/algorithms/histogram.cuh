@@ -138,6 +138,15 @@ inline void require_bins(index_t bins, const call_site& where) {
   }
 }
 
+template <int N, int M>
+void require_same_shape(const char* what, const shape<N>& given, const shape<M>& values,
+                        const call_site& where) {
+  static_assert(N == M, "the rank differs from that of the values");
+  if (given == values) return;
+  throw shape_error(concat(what, " of shape ", given, " don't match values of shape ", values),
+                    where);
+}
+
 /// Waits.
 template <on_device Edges>
 auto checked_edges(Edges&& given, const call_site& where) {
@@ -188,12 +197,7 @@ template <detail::real_numbers X, detail::real_numbers Edges, detail::real_numbe
 [[nodiscard]] auto histogram(X&& x, Edges&& edges, Weights&& weights,
                              const detail::call_site& where = detail::call_site::current()) {
   using W = detail::value_t<Weights>;
-  static_assert(detail::rank_of<X> == detail::rank_of<Weights>, "the weights' rank differs");
-  if (x.shape() != weights.shape()) {
-    throw shape_error(detail::concat("weights of shape ", weights.shape(),
-                                     " don't match values of shape ", x.shape()),
-                      where);
-  }
+  detail::require_same_shape("weights", weights.shape(), x.shape(), where);
   const auto limits = detail::checked_edges(std::forward<Edges>(edges), where);
   const auto values = detail::flattened(std::forward<X>(x), where);
   const auto amounts = detail::flattened(std::forward<Weights>(weights), where);

@@ -1,4 +1,4 @@
-// Picking elements by index or by mask, and joining arrays.
+// Picking elements by index or by mask.
 #pragma once
 
 #include <devarray/algorithms/inputs.cuh>
@@ -79,6 +79,29 @@ template <detail::on_device A, detail::on_device Indices>
                            where);
 }
 
+/// The same along any axis, in place of which the result has those of `picks`.
+template <detail::on_device A, detail::on_device Indices>
+  requires(detail::rank_of<A> > 0 && detail::integer<detail::value_t<Indices>>)
+[[nodiscard]] auto take(A&& a, Indices&& picks, axis along,
+                        const detail::call_site& where = detail::call_site::current()) {
+  constexpr int added = detail::rank_of<Indices>;
+  const int k = detail::checked_axis(along.number(), detail::rank_of<A>, where);
+  shape<detail::rank_of<A> + added - 1> extents;
+  auto alone = extents;  // The picks, with an axis of 1 for each of the others.
+  for (int n = 0; n < extents.rank(); ++n) {
+    const bool is_picked = n >= k && n < k + added;
+    extents[n] = is_picked ? picks.shape()[n - k] : a.shape()[n < k ? n : n - added + 1];
+    alone[n] = is_picked ? extents[n] : 1;
+  }
+  const auto places = detail::evaluated(std::forward<Indices>(picks), where).reshape(alone, where);
+  auto result = eval(detail::taken(detail::as_term(std::forward<A>(a), where),
+                                   detail::as_term(places, where), k, extents, where),
+                     where);
+  detail::refuse_in_capture("take", where);
+  detail::operation(where).wait();
+  return result;
+}
+
 /// `a[mask]` along the first axis. It waits for the count, and throws `shape_error` unless the mask
 /// is as long as that axis.
 template <detail::numbers Mask, detail::on_device A>
@@ -123,61 +146,6 @@ template <detail::numbers X>
     for (int k = 0; k < rank; ++k) result[k].assign(flat / strides[k] % extents[k], where);
     return result;
   }
-}
-
-/// Joins a range of arrays along an axis. Throws `shape_error` if there are none, or if they differ
-/// on another axis. It doesn't wait.
-template <std::ranges::forward_range Arrays>
-  requires detail::array<std::ranges::range_value_t<Arrays>>
-[[nodiscard]] auto concatenate(const Arrays& arrays, axis along = axis(0),
-                               const detail::call_site& where = detail::call_site::current()) {
-  using part_type = std::ranges::range_value_t<Arrays>;
-  constexpr int rank = part_type::rank();
-  static_assert(rank > 0, "arrays of rank 0 have no axis to join along: call expand_dims(0)");
-  const int joined = detail::checked_axis(along.number(), rank, where);
-  if (std::ranges::empty(arrays)) throw shape_error("there are no arrays to concatenate", where);
-
-  const shape<rank> first = (*std::ranges::begin(arrays)).shape();
-  shape<rank> extents = first;
-  index_t length = 0;
-  for (const part_type& part : arrays) {
-    extents[joined] = part.shape()[joined];
-    if (extents != part.shape()) {
-      throw shape_error(detail::concat("can't concatenate shapes ", first, " and ", part.shape(),
-                                       " along axis ", joined),
-                        where);
-    }
-    length += extents[joined];
-  }
-  extents[joined] = length;
-
-  device_array<typename part_type::value_type, rank> result(extents, where);
-  auto window = detail::access::of(result);
-  for (const part_type& part : arrays) {
-    window.layout.extents = part.shape();
-    detail::copy_elements(window, detail::access::of(part), where);
-    window.layout.offset += part.shape()[joined] * window.layout.strides[joined];
-  }
-  return result;
-}
-
-/// `concatenate(a, b, c)` or `concatenate(a, b, da::axis(1))`, for one element type and rank.
-template <detail::on_device First, class... Rest>
-[[nodiscard]] auto concatenate(First&& first, Rest&&... rest) {
-  std::vector<detail::read_only_t<First>> parts;
-  axis along(0);
-  const auto add = [&]<class Part>(Part&& part) {
-    if constexpr (std::same_as<std::remove_cvref_t<Part>, axis>) {
-      along = part;
-    } else {
-      static_assert(std::same_as<detail::read_only_t<Part>, detail::read_only_t<First>>,
-                    "the arrays differ in element type or rank: use da::astype<T> or expand_dims");
-      parts.push_back(detail::evaluated(std::forward<Part>(part), {}));
-    }
-  };
-  add(std::forward<First>(first));
-  (add(std::forward<Rest>(rest)), ...);
-  return devarray::concatenate(parts, along, detail::call_site());
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

@@ -8,17 +8,6 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <on_device X>
 using read_only_t = device_array<const value_t<X>, rank_of<X>>;
 
-/// An array as it is, and an expression evaluated.
-template <on_device X>
-read_only_t<X> evaluated(X&& x, const call_site& where) {
-  if constexpr (lazy<X>) {
-    return eval(std::forward<X>(x), where);
-  } else {
-    access::of(x).require_elements(where);
-    return x;
-  }
-}
-
 /// The elements in C order, copied only if they don't lie so.
 template <on_device X>
 device_array<const value_t<X>> flattened(X&& x, const call_site& where) {

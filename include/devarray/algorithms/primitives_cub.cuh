@@ -95,6 +95,28 @@ void inclusive_sum(const handle<T, 1>& in, const handle<Sum, 1>& out, const call
   });
 }
 
+struct row_number_fn {
+  DEVARRAY_HOST_DEVICE std::uint64_t operator()(std::uint64_t i) const {
+    return length.quotient(i);
+  }
+  divisor<std::uint64_t> length;
+};
+
+/// An inclusive scan of each run of `length`.
+template <class T, class Total, class Op>
+void scan_rows(const handle<T, 1>& in, index_t length, const Op& combine,
+               const handle<Total, 1>& out, const call_site& where) {
+  const auto rows =
+      thrust::make_transform_iterator(thrust::counting_iterator<std::uint64_t>(0),
+                                      row_number_fn{divisor<std::uint64_t>(std::uint64_t(length))});
+  workspace space;
+  operation op(where);
+  space.run(op, "scanning", [&, from = read(op, in), to = write(op, out)](void* at, auto& bytes) {
+    return cub::DeviceScan::InclusiveScanByKey(at, bytes, rows, converting<Total>(from), to,
+                                               combine, in.size(), equal_fn(), op.stream());
+  });
+}
+
 /// `combine` takes and gives `Result`s.
 template <class T, class Result, class Op>
 void exclusive_scan(const handle<T, 1>& in, const handle<Result, 1>& out, const Result& init,

@@ -10,6 +10,7 @@ namespace devarray::inline DEVARRAY_ABI::detail::primitives {
 
 template <class Work, class... Spans>
 __global__ void serial_kernel(Work work, Spans... spans) {
+  const simulator::running_block unwatched;  // It is host code, with memory of its own.
   work(spans...);
 }
 
@@ -58,6 +59,22 @@ void inclusive_sum(const handle<T, 1>& in, const handle<Sum, 1>& out, const call
     for (std::size_t i = 0; i < to.size(); ++i) {
       const auto value = convert<wide>(convert<Sum>(from[i]));
       to[i] = convert<Sum>(total = i == 0 ? value : convert<wide>(add_fn()(total, value)));
+    }
+  };
+  queue_serial(where, work, out, in);
+}
+
+template <class T, class Total, class Op>
+void scan_rows(const handle<T, 1>& in, index_t length, const Op& combine,
+               const handle<Total, 1>& out, const call_site& where) {
+  const auto work = [row = std::size_t(length), combine](std::span<Total> to,
+                                                         std::span<const T> from) {
+    // By doubling, so that its rounding grows as slowly as CUB's.
+    std::ranges::transform(from, to.begin(), convert_fn<Total>());
+    for (std::size_t distance = 1; distance < row; distance *= 2) {
+      for (std::size_t i = to.size(); i-- > 0;) {
+        if (i % row >= distance) to[i] = combine(to[i - distance], to[i]);
+      }
     }
   };
   queue_serial(where, work, out, in);

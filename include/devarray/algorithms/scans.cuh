@@ -1,9 +1,10 @@
-// Running totals over the elements in C order. They don't wait. With floats, the order of the
-// additions, and so the last bits, can differ from run to run.
+// Running totals, along an axis or else over the elements in C order. They don't wait. With floats,
+// the order of the additions, and so the last bits, can differ from run to run.
 #pragma once
 
 #include <devarray/algorithms/inputs.cuh>
 #include <devarray/algorithms/primitives.cuh>
+#include <devarray/algorithms/scan_columns.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
@@ -16,13 +17,32 @@ struct closed_fn {
 };
 
 /// Half and bfloat16 are scanned in float, or a total would stop growing at a few hundred.
-template <class Result, class T>
-device_array<Result> narrowed(device_array<T> totals, const call_site& where) {
+template <class Result, class T, int N>
+device_array<Result, N> narrowed(device_array<T, N> totals, const call_site& where) {
   if constexpr (std::same_as<Result, T>) {
     return totals;
   } else {
     return eval(astype<Result>(totals), where);
   }
+}
+
+template <class Result, class Op, class T, int N>
+device_array<Result, N> scan_along(const device_array<const T, N>& x, axis along,
+                                   const call_site& where) {
+  const int k = checked_axis(along.number(), N, where);
+  device_array<compute_t<Result>, N> totals(x.shape(), where);
+  shape<3> split(1, x.shape(k), 1);
+  for (int other = 0; other < N; ++other)
+    split[other < k ? 0 : 2] *= other == k ? 1 : x.shape(other);
+  auto out = totals.reshape(split, where);
+  const closed_fn<compute_t<Result>, Op> op{};
+  if (!totals.empty() && split[2] > 1) {
+    scan_columns(devarray::reshape(x, split, where), op, out, where);
+  } else if (!totals.empty()) {
+    primitives::scan_rows(access::of(flattened(x, where)), split[1], op, access::of(out.ravel()),
+                          where);
+  }
+  return narrowed<Result>(std::move(totals), where);
 }
 
 }  // namespace detail
@@ -39,6 +59,29 @@ template <class Accumulator = void, detail::numbers X>
                                       where);
   }
   return detail::narrowed<result>(std::move(totals), where);
+}
+
+template <class Accumulator = void, detail::numbers X>
+[[nodiscard]] auto cumsum(X&& x, axis along,
+                          const detail::call_site& where = detail::call_site::current()) {
+  using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
+  return detail::scan_along<result, detail::add_fn>(detail::evaluated(std::forward<X>(x), where),
+                                                    along, where);
+}
+
+/// The same for products.
+template <class Accumulator = void, detail::numbers X>
+[[nodiscard]] auto cumprod(X&& x, axis along,
+                           const detail::call_site& where = detail::call_site::current()) {
+  using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
+  return detail::scan_along<result, detail::multiply_fn>(
+      detail::evaluated(std::forward<X>(x), where), along, where);
+}
+
+template <class Accumulator = void, detail::numbers X>
+[[nodiscard]] auto cumprod(X&& x, const detail::call_site& where = detail::call_site::current()) {
+  return devarray::cumprod<Accumulator>(detail::flattened(std::forward<X>(x), where), axis(0),
+                                        where);
 }
 
 /// Element `i` is `init` combined with elements 0 to `i - 1`, in order. `op` must be associative.

@@ -3,25 +3,13 @@
 
 #include <devarray/algorithms/indexing.cuh>
 #include <devarray/algorithms/ordering.cuh>
+#include <devarray/algorithms/sort_tiles.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
-namespace detail {
 
-/// An unsigned integer that sorts as its argument does.
-struct sort_key_fn {
-  template <real_number T>
-  DEVARRAY_HOST_DEVICE bits_t<T> operator()(T value) const {
-    using key = bits_t<T>;
-    constexpr auto sign = static_cast<key>(key{1} << (8 * sizeof(T) - 1));
-    const auto bits = copy_bits<key>(value);
-    if constexpr (std::integral<T>) {
-      return std::is_signed_v<T> ? key(bits ^ sign) : bits;
-    } else {
-      if (isnan_maths_fn()(value)) return key(sign | key(sign - 1));
-      return bits > sign ? key(~bits) : key(bits | sign);
-    }
-  }
-};
+enum class sort_order : std::uint8_t { ascending, descending };
+
+namespace detail {
 
 /// The positions in `values` that sort each run of `row` elements.
 template <class T>
@@ -79,51 +67,100 @@ device_array<T> sort_flat(const device_array<const T>& values, const call_site& 
   return sorted;
 }
 
-struct sorts_before_fn {
-  DEVARRAY_HOST_DEVICE bool operator()(real_number auto a, real_number auto b) const {
-    return sorts_before(a, b);
-  }
-};
+// Lines too long for a tile go to CUB. A stable descending sort is the mirror image of an ascending
+// sort of the mirror image.
+
+template <class T>
+void sort_lines(const lines<const T>& in, bool descending, lines<T>& out, const call_site& where) {
+  if (in.shape(1) <= network_for<T, false>::tile)
+    return sort_in_tiles<false>(in, descending, out, where);
+  const auto values = flattened(descending ? in.flip(1) : in, where);
+  auto target = descending ? out.flip(1) : out.share();
+  if (in.shape(0) == 1) return target.assign(sort_flat(values, where), where);
+  target.assign(values[sorting_order(values, in.shape(1), where).reshape(in.shape())], where);
+}
+
+/// The lines of `out` may be shorter.
+template <class T>
+void argsort_lines(const lines<const T>& in, bool descending, lines<index_t>& out,
+                   const call_site& where) {
+  const index_t length = in.shape(1);
+  if (length <= network_for<T, true>::tile) return sort_in_tiles<true>(in, descending, out, where);
+  const auto order = sorting_order(flattened(descending ? in.flip(1) : in, where), length, where)
+                         .reshape(in.shape());
+  const index_t sign = descending ? -1 : 1;
+  const auto wanted = (descending ? order.flip(1) : order.share())(_, {0, out.shape(1)});
+  out.assign(sign * (wanted % length) + (descending ? length - 1 : 0), where);
+}
 
 }  // namespace detail
 
-/// A copy, sorted along the last axis. It doesn't wait.
+/// A copy, sorted along the axis. Equal elements keep their order. It doesn't wait.
+template <detail::real_numbers X>
+  requires(detail::rank_of<X> > 0)
+[[nodiscard]] auto sort(X&& x, axis along, sort_order order = sort_order::ascending,
+                        const detail::call_site& where = detail::call_site::current()) {
+  using T = detail::value_t<X>;
+  const int k = detail::checked_axis(along.number(), detail::rank_of<X>, where);
+  const auto all = detail::evaluated(std::forward<X>(x), where);
+  const bool descending = order == sort_order::descending;
+  if constexpr (detail::rank_of<X> == 1) {
+    if (!descending && all.size() > detail::network_for<T, false>::tile) {
+      return detail::sort_flat(detail::flattened(all, where), where);  // It spares a copy.
+    }
+  }
+  const auto fill = [&](const detail::lines<const T>& in, detail::lines<T>& out) {
+    detail::sort_lines(in, descending, out, where);
+  };
+  return detail::map_lines<T>(all, k, all.shape(k), fill, where);
+}
+
+/// The indices that sort along the axis.
+template <detail::real_numbers X>
+  requires(detail::rank_of<X> > 0)
+[[nodiscard]] auto argsort(X&& x, axis along, sort_order order = sort_order::ascending,
+                           const detail::call_site& where = detail::call_site::current()) {
+  using T = detail::value_t<X>;
+  const int k = detail::checked_axis(along.number(), detail::rank_of<X>, where);
+  const auto all = detail::evaluated(std::forward<X>(x), where);
+  const bool descending = order == sort_order::descending;
+  if constexpr (detail::rank_of<X> == 1) {
+    if (!descending && all.size() > detail::network_for<T, true>::tile) {
+      return detail::sorting_order(detail::flattened(all, where), all.size(), where);
+    }
+  }
+  const auto fill = [&](const detail::lines<const T>& in, detail::lines<index_t>& out) {
+    detail::argsort_lines(in, descending, out, where);
+  };
+  return detail::map_lines<index_t>(all, k, all.shape(k), fill, where);
+}
+
+// With no axis, they take the last.
+
 template <detail::real_numbers X>
   requires(detail::rank_of<X> > 0)
 [[nodiscard]] auto sort(X&& x, const detail::call_site& where = detail::call_site::current()) {
-  [[maybe_unused]] const auto extents = x.shape();
-  const auto values = detail::flattened(std::forward<X>(x), where);
-  if constexpr (detail::rank_of<X> == 1) {
-    return detail::sort_flat(values, where);
-  } else {
-    const device_array<const index_t> order =
-        detail::sorting_order(values, extents[extents.rank() - 1], where);
-    return detail::take_rows(values, order, extents, false, where);
-  }
+  return devarray::sort(std::forward<X>(x), axis(-1), sort_order::ascending, where);
 }
 
-/// The indices that sort along the last axis. Equal elements keep their order. It doesn't wait.
+template <detail::real_numbers X>
+  requires(detail::rank_of<X> > 0)
+[[nodiscard]] auto sort(X&& x, sort_order order,
+                        const detail::call_site& where = detail::call_site::current()) {
+  return devarray::sort(std::forward<X>(x), axis(-1), order, where);
+}
+
 template <detail::real_numbers X>
   requires(detail::rank_of<X> > 0)
 [[nodiscard]] auto argsort(X&& x, const detail::call_site& where = detail::call_site::current()) {
-  const auto extents = x.shape();
-  const index_t row = extents[extents.rank() - 1];
-  auto order = detail::sorting_order(detail::flattened(std::forward<X>(x), where), row, where);
-  if (row < order.size()) order.assign(order % row, where);
-  return order.reshape(extents, where);
+  return devarray::argsort(std::forward<X>(x), axis(-1), sort_order::ascending, where);
 }
 
-/// The distinct elements, sorted. All NaNs count as one. It waits for the count.
 template <detail::real_numbers X>
-[[nodiscard]] auto unique(X&& x, const detail::call_site& where = detail::call_site::current()) {
-  const auto sorted = detail::sort_flat(detail::flattened(std::forward<X>(x), where), where);
-  device_array<bool> is_first(sorted.shape(), where);
-  is_first.slice(range(0, 1)).assign(true, where);
-  is_first.slice(range(1, none))
-      .assign(detail::make_expression(where, detail::sorts_before_fn(),
-                                      sorted.slice(range(none, -1)), sorted.slice(range(1, none))),
-              where);
-  return devarray::compress(is_first, sorted, where);
+  requires(detail::rank_of<X> > 0)
+[[nodiscard]] auto argsort(X&& x, sort_order order,
+                           const detail::call_site& where = detail::call_site::current()) {
+  return devarray::argsort(std::forward<X>(x), axis(-1), order, where);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

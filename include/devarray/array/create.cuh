@@ -144,15 +144,36 @@ template <class T, int N>
   return zeros<std::remove_const_t<T>>(model.shape(), where);
 }
 
-/// Ones on the diagonal and zeros elsewhere.
+template <class T, int N>
+[[nodiscard]] auto ones_like(const device_array<T, N>& model,
+                             const detail::call_site& where = detail::call_site::current()) {
+  return ones<std::remove_const_t<T>>(model.shape(), where);
+}
+
+/// The element type is the model's, whatever that of `value`.
+template <class T, int N, detail::element Value>
+[[nodiscard]] auto full_like(const device_array<T, N>& model, const Value& value,
+                             const detail::call_site& where = detail::call_site::current()) {
+  return full<std::remove_const_t<T>>(model.shape(), value, where);
+}
+
+/// Ones on the `k`th diagonal, which is above the main one if `k` is positive, and zeros elsewhere.
+template <detail::number T>
+[[nodiscard]] device_array<T, 2> eye(
+    detail::any_index rows, detail::any_index cols, detail::any_index k,
+    const detail::call_site& where = detail::call_site::current()) {
+  auto matrix = zeros<T>({rows, cols}, where);
+  const auto& whole = detail::access::of(matrix);
+  detail::fill_elements(whole.with(detail::diagonal_of(whole.layout, k.value)),
+                        detail::convert<T>(1), where);
+  return matrix;
+}
+
 template <detail::number T>
 [[nodiscard]] device_array<T, 2> eye(
     detail::any_index rows, detail::any_index cols,
     const detail::call_site& where = detail::call_site::current()) {
-  auto matrix = zeros<T>({rows, cols}, where);
-  const index_t diagonal_end = std::min(rows.value, cols.value) * (cols.value + 1);
-  matrix.ravel()({0, diagonal_end, cols.value + 1}).assign(1, where);
-  return matrix;
+  return eye<T>(rows, cols, 0, where);
 }
 
 template <detail::number T>

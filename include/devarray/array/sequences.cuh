@@ -10,6 +10,10 @@
 #if defined(DEVARRAY_HAS_KERNELS)
 
 namespace devarray::inline DEVARRAY_ABI {
+
+/// Whether `linspace` ends on `stop`, or a step before it.
+enum class endpoint : std::uint8_t { included, excluded };
+
 namespace detail {
 
 /// `start + i * step`, ending exactly on `last`. Integers step in unsigned arithmetic, which wraps.
@@ -110,21 +114,44 @@ template <detail::real_number T, detail::real_number Stop>
   return arange<T>(0, stop, 1, where);
 }
 
-/// `count` values from `start` to `stop`, both included.
+/// `count` evenly spaced values from `start` to `stop`.
 template <detail::real_number T>
 [[nodiscard]] device_array<T> linspace(
-    double start, double stop, detail::any_index count = 50,
+    double start, double stop, detail::any_index count, endpoint last_one,
     const detail::call_site& where = detail::call_site::current()) {
+  const bool ends_on_stop = last_one == endpoint::included;
+  const index_t steps = count.value - (ends_on_stop ? 1 : 0);
+  const double step = steps > 0 ? (stop - start) / static_cast<double>(steps) : 0;
   if constexpr (detail::integer<T>) {
-    for (const double end : {start, count.value > 1 ? stop : start}) {
+    for (const double end : {start, count.value > 1 ? stop - (ends_on_stop ? 0 : step) : start}) {
       const bool fits =
           end >= double(detail::lowest<T>) && std::floor(end) < double(detail::highest<T>) + 1;
       if (!fits && count.value > 0) detail::throw_outside_range<T>(end, where);
     }
   }
-  const index_t last = count.value > 1 ? count.value - 1 : -1;
-  const double step = last > 0 ? (stop - start) / static_cast<double>(last) : 0;
+  const index_t last = ends_on_stop && steps > 0 ? steps : -1;
   return detail::make_progression<T, double>(count.value, {start, step, last, stop}, where);
+}
+
+template <detail::real_number T>
+[[nodiscard]] device_array<T> linspace(
+    double start, double stop, detail::any_index count = 50,
+    const detail::call_site& where = detail::call_site::current()) {
+  return linspace<T>(start, stop, count, endpoint::included, where);
+}
+
+template <detail::complex_number T>
+[[nodiscard]] device_array<T> linspace(
+    const std::type_identity_t<T>& start, const std::type_identity_t<T>& stop,
+    detail::any_index count = 50, endpoint last_one = endpoint::included,
+    const detail::call_site& where = detail::call_site::current()) {
+  using part = detail::real_t<T>;
+  device_array<T> values(count.value, where);
+  auto parts = detail::access::make<part, 2>(
+      {detail::access::of(values).owner, detail::layout<2>::contiguous({count.value, 2})});
+  parts(_, 0).assign(linspace<part>(start.real(), stop.real(), count, last_one, where), where);
+  parts(_, 1).assign(linspace<part>(start.imag(), stop.imag(), count, last_one, where), where);
+  return values;
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

@@ -46,4 +46,28 @@ DEVARRAY_HOST_DEVICE T complex_power(T base, const T& exponent) {
   return power < 0 ? one / product : product;
 }
 
+/// `exp(z) - 1`, with no cancellation near 0.
+template <complex_number T>
+DEVARRAY_HOST_DEVICE T complex_expm1(const T& z) {
+  using part = typename T::value_type;
+  const auto x = convert<double>(z.real());
+  const auto y = convert<double>(z.imag());
+  if (!(std::fabs(x) < 1)) return exp(z) - convert<T>(1);
+  const double half_sine = std::sin(y / 2);
+  return T(convert<part>(std::expm1(x) * std::cos(y) - 2 * half_sine * half_sine),
+           convert<part>(std::exp(x) * std::sin(y)));
+}
+
+/// `log(1 + z)`, likewise.
+template <complex_number T>
+DEVARRAY_HOST_DEVICE T complex_log1p(const T& z) {
+  using part = typename T::value_type;
+  const auto x = convert<double>(z.real());
+  const auto y = convert<double>(z.imag());
+  const bool is_small = std::fabs(x) < 0.5 && std::fabs(y) < 0.5;
+  return T(convert<part>(is_small ? std::log1p(x * (2 + x) + y * y) / 2
+                                  : std::log(std::hypot(1 + x, y))),
+           convert<part>(std::atan2(y, 1 + x)));
+}
+
 }  // namespace devarray::inline DEVARRAY_ABI::detail

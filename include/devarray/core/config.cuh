@@ -39,6 +39,14 @@
 #define DEVARRAY_UNROLL_BY(count) DEVARRAY_PRAGMA(unroll(count))
 #define DEVARRAY_ROLLED DEVARRAY_UNROLL_BY(1)
 
+// Tells the simulator's --check that in this scope a `race` or an `unwritten_read` is by design.
+#if defined(DEVARRAY_SIMULATOR)
+#  define DEVARRAY_EXCUSE(what, when) \
+    const ::devarray::simulator::excuse by_design(::devarray::simulator::oddity::what, when)
+#else
+#  define DEVARRAY_EXCUSE(what, when) static_cast<void>(0)
+#endif
+
 /// Marks a lambda for `for_each` or `vectorize`. nvcc needs `--extended-lambda` for it.
 #define DEVARRAY_LAMBDA __host__ __device__
 

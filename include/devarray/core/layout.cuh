@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
@@ -103,9 +104,10 @@ shape<M> resolved_shape(const shape<N>& from, const shape<M>& wanted, const call
   return result;
 }
 
+/// Nothing if the elements would have to move. The sizes must be equal.
 template <int N, int M>
-layout<M> reshaped(const layout<N>& from, const shape<M>& wanted, const call_site& where) {
-  auto to = layout<M>::contiguous(resolved_shape(from.extents, wanted, where));
+std::optional<layout<M>> reshaped_in_place(const layout<N>& from, const shape<M>& extents) {
+  auto to = layout<M>::contiguous(extents);
   to.offset = from.offset;
   if (from.is_contiguous()) return to;
 
@@ -118,11 +120,7 @@ layout<M> reshaped(const layout<N>& from, const shape<M>& wanted, const call_sit
     while (run % to.extents[axis] != 0) {
       if (from.extents[--old_axis] == 1) continue;
       if (run == 1) stride = from.strides[old_axis];
-      if (from.strides[old_axis] != run * stride) {
-        throw shape_error(concat("reshaping ", from.extents, " with strides ", from.strides,
-                                 " into ", wanted, " needs a copy: call copy() first"),
-                          where);
-      }
+      if (from.strides[old_axis] != run * stride) return std::nullopt;
       run *= from.extents[old_axis];
     }
     to.strides[axis] = stride;
@@ -130,6 +128,15 @@ layout<M> reshaped(const layout<N>& from, const shape<M>& wanted, const call_sit
     run /= to.extents[axis];
   }
   return to;
+}
+
+template <int N, int M>
+layout<M> reshaped(const layout<N>& from, const shape<M>& wanted, const call_site& where) {
+  if (const auto to = reshaped_in_place(from, resolved_shape(from.extents, wanted, where)))
+    return *to;
+  throw shape_error(concat("reshaping ", from.extents, " with strides ", from.strides, " into ",
+                           wanted, " needs a copy: call copy() first"),
+                    where);
 }
 
 template <int N>
@@ -150,6 +157,22 @@ layout<N - 1> without_axis(const layout<N>& from, int dropped, const call_site& 
   shape<N - 1> extents;
   for (int axis = 0; axis < N - 1; ++axis) extents[axis] = from.extents[axis + (axis >= dropped)];
   return reshaped(from, extents, where);
+}
+
+/// The `k`th diagonal of the last two axes, in their place.
+template <int N>
+layout<N - 1> diagonal_of(const layout<N>& from, index_t k) {
+  k = std::clamp(k, -from.extents[-2], from.extents[-1]);
+  const index_t row = std::max<index_t>(-k, 0);
+  const index_t column = std::max<index_t>(k, 0);
+  layout<N - 1> to{{}, {}, from.offset + row * from.strides[-2] + column * from.strides[-1]};
+  for (int axis = 0; axis < N - 2; ++axis) {
+    to.extents[axis] = from.extents[axis];
+    to.strides[axis] = from.strides[axis];
+  }
+  to.extents[-1] = std::min(from.extents[-2] - row, from.extents[-1] - column);
+  to.strides[-1] = from.strides[-2] + from.strides[-1];
+  return to;
 }
 
 template <int N, int M>
@@ -175,6 +198,22 @@ void require_distinct_elements(const layout<N>& out, const call_site& where) {
                         where);
     }
   }
+}
+
+/// The axes of `a`, and then those of `b`.
+template <int N, int M>
+shape<N + M> joined_shape(const shape<N>& a, const shape<M>& b) {
+  shape<N + M> result;
+  for (int axis = 0; axis < N + M; ++axis) result[axis] = axis < N ? a[axis] : b[axis - N];
+  return result;
+}
+
+/// `Count` of a shape's axes, from `first`.
+template <int Count, int N>
+shape<Count> part_of(const shape<N>& extents, int first = 0) {
+  shape<Count> result;
+  for (int axis = 0; axis < Count; ++axis) result[axis] = extents[first + axis];
+  return result;
 }
 
 /// The shape that NumPy's broadcasting gives two shapes.

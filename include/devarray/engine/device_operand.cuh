@@ -109,8 +109,10 @@ struct device_operand {
   template <int W, int U>
   __device__ void load_whole(const patch<W, U, Rank>& from, fragment_type<W, U>& to) const {
     DEVARRAY_UNROLL
-    for (int u = 0; u < U; ++u)
+    for (int u = 0; u < U; ++u) {
+      DEVARRAY_EXCUSE(race, !from.has(u, 0));  // It loads another thread's, and drops the result.
       to.packs[u] = *reinterpret_cast<const pack<loaded_t<T>, W>*>(find_pack(from, u));
+    }
   }
 
   template <int W, int U>

@@ -76,7 +76,7 @@ struct variance_reducer : basic_reducer {
   __device__ result finish(state s, index_t count) const {
     const double spread = s.squares - planar_dot(s.offsets, s.offsets / s.count);
     const double variance =
-        maximum_fn()(spread, 0.0) / static_cast<double>(count > ddof ? count - ddof : 0);
+        maximum_fn()(spread, 0.0) / maximum_fn()(static_cast<double>(count) - ddof, 0.0);
     const double unit = s.is_shrunk ? 1 / shrink() : 1;
     return convert<result>(takes_root ? std::sqrt(variance) * unit : variance * unit * unit);
   }
@@ -104,7 +104,7 @@ struct variance_reducer : basic_reducer {
     }
   }
 
-  index_t ddof;
+  double ddof;
   bool takes_root;
 };
 

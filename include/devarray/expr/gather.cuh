@@ -74,7 +74,48 @@ auto gathered(const call_site& where, Source source, Picks... picks) {
   return with_lookup(read, where, std::move(source), std::move(picks)...);
 }
 
+/// Indexes a table along one axis, which needn't be its first.
+struct take_fn {
+  template <class Table, integer Int>
+  __device__ typename Table::value_type operator()(const Table& table, Int given) const {
+    const index_t index = static_cast<index_t>(given) + (is_negative(given) ? extent : 0);
+    if (std::uint64_t(index) < std::uint64_t(extent)) return table(index);
+    report(faults, given, axis, extent);
+    return load_words<typename Table::value_type>([](int /*k*/) { return 0U; });
+  }
+
+  int axis;
+  index_t extent;
+  fault_reporter faults;
+};
+
+/// `source` at `picks` along `axis`, in place of which `result` has `M - N + 1` axes.
+template <class Source, class Picks, int M>
+auto taken(Source source, Picks picks, int axis, const shape<M>& result, const call_site& where) {
+  indices<Source::rank> follows;
+  for (int k = 0; k < Source::rank; ++k) {
+    follows[k] = k == axis ? is_indexed : k < axis ? k : k + M - Source::rank;
+  }
+  const take_fn read{axis, source.extents[axis], reporter_for(source, where)};
+  return to_expression(combine<false>(
+      where, read, as_table<1>(std::move(source), follows, result, where), std::move(picks)));
+}
+
 }  // namespace detail
+
+/// `x` at `picks` along one axis, as an expression. On the other axes the two broadcast. It takes
+/// what `argsort` gives.
+template <detail::on_device X, detail::on_device Picks>
+  requires(detail::index_argument<Picks> && detail::rank_of<X> == detail::rank_of<Picks>)
+[[nodiscard]] auto take_along_axis(X&& x, Picks&& picks, axis along = axis(-1),
+                                   const detail::call_site& where = detail::call_site::current()) {
+  const int k = detail::checked_axis(along.number(), detail::rank_of<X>, where);
+  auto others = x.shape();
+  others[k] = 1;
+  const auto result = detail::common_shape(others, picks.shape(), where);
+  return detail::taken(detail::as_term(std::forward<X>(x), where),
+                       detail::as_term(std::forward<Picks>(picks), where), k, result, where);
+}
 
 // `gather(a, rows, cols)` is NumPy's `a[rows, cols]`, as an expression. It takes indices for any
 // number of leading axes: arrays, expressions or integers, which broadcast together.

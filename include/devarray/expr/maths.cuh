@@ -9,19 +9,22 @@
 
 namespace devarray::inline DEVARRAY_ABI {
 
-// `cuda::std::complex` has its functions found by argument-dependent lookup.
-#define DEVARRAY_MATHS(name, arity, kind, result)              \
-  namespace detail {                                           \
-  struct name##_maths_fn {                                     \
-    template <kind... Ts>                                      \
-      requires(sizeof...(Ts) == (arity))                       \
-    DEVARRAY_HOST_DEVICE auto operator()(Ts... values) const { \
-      using std::name;                                         \
-      using T = maths_t<Ts...>;                                \
-      return convert<result>(name(computed_as<T>(values)...)); \
-    }                                                          \
-  };                                                           \
-  }                                                            \
+// `cuda::std::complex` has its functions found by argument-dependent lookup. Where it has none, the
+// last argument is the value for a complex `z`.
+#define DEVARRAY_MATHS(name, arity, kind, result, ...)                                 \
+  namespace detail {                                                                   \
+  struct name##_maths_fn {                                                             \
+    template <kind... Ts>                                                              \
+      requires(sizeof...(Ts) == (arity))                                               \
+    DEVARRAY_HOST_DEVICE auto operator()(Ts... values) const {                         \
+      using std::name;                                                                 \
+      using T = maths_t<Ts...>;                                                        \
+      return convert<result>(name(computed_as<T>(values)...));                         \
+    }                                                                                  \
+    __VA_OPT__(template <complex_number T> DEVARRAY_HOST_DEVICE result operator()(T z) \
+                   const { return __VA_ARGS__; })                                      \
+  };                                                                                   \
+  }                                                                                    \
   DEVARRAY_UFUNC(name, arity, name##_maths_fn)
 
 DEVARRAY_MATHS(exp, 1, number, T)
@@ -42,9 +45,9 @@ DEVARRAY_MATHS(atanh, 1, number, T)
 
 DEVARRAY_MATHS(cbrt, 1, real_number, T)
 DEVARRAY_MATHS(exp2, 1, real_number, T)
-DEVARRAY_MATHS(expm1, 1, real_number, T)
-DEVARRAY_MATHS(log2, 1, real_number, T)
-DEVARRAY_MATHS(log1p, 1, real_number, T)
+DEVARRAY_MATHS(expm1, 1, real_number, T, complex_expm1(z))
+DEVARRAY_MATHS(log2, 1, real_number, T, log_maths_fn()(z) * convert<real_t<T>>(1.4426950408889634))
+DEVARRAY_MATHS(log1p, 1, real_number, T, complex_log1p(z))
 DEVARRAY_MATHS(logb, 1, real_number, T)
 DEVARRAY_MATHS(erf, 1, real_number, T)
 DEVARRAY_MATHS(erfc, 1, real_number, T)
@@ -55,7 +58,7 @@ DEVARRAY_MATHS(floor, 1, real_number, T)
 DEVARRAY_MATHS(ceil, 1, real_number, T)
 DEVARRAY_MATHS(trunc, 1, real_number, T)
 DEVARRAY_MATHS(round, 1, real_number, T)
-DEVARRAY_MATHS(rint, 1, real_number, T)
+DEVARRAY_MATHS(rint, 1, real_number, T, T((*this)(z.real()), (*this)(z.imag())))
 DEVARRAY_MATHS(nearbyint, 1, real_number, T)
 DEVARRAY_MATHS(atan2, 2, real_number, T)
 DEVARRAY_MATHS(hypot, 2, real_number, T)
@@ -68,9 +71,9 @@ DEVARRAY_MATHS(copysign, 2, real_number, T)
 DEVARRAY_MATHS(nextafter, 2, std::floating_point, T)
 DEVARRAY_MATHS(fma, 3, real_number, T)
 
-DEVARRAY_MATHS(isnan, 1, real_number, bool)
-DEVARRAY_MATHS(isinf, 1, real_number, bool)
-DEVARRAY_MATHS(isfinite, 1, real_number, bool)
+DEVARRAY_MATHS(isnan, 1, real_number, bool, (*this)(z.real()) || (*this)(z.imag()))
+DEVARRAY_MATHS(isinf, 1, real_number, bool, (*this)(z.real()) || (*this)(z.imag()))
+DEVARRAY_MATHS(isfinite, 1, real_number, bool, (*this)(z.real()) && (*this)(z.imag()))
 DEVARRAY_MATHS(signbit, 1, real_number, bool)
 
 #undef DEVARRAY_MATHS

@@ -26,6 +26,7 @@ struct index_divisor {
 // Each of these gives the source's index for one of the result's.
 
 struct rolled_index {
+  rolled_index() = default;
   rolled_index(index_t shift, index_t length)
       : back(length > 0 ? (shift % length + length) % length : 0), extent(length) {}
   __device__ index_t operator()(index_t i) const { return i < back ? i - back + extent : i - back; }
@@ -85,6 +86,18 @@ struct tile_fn {
   index_divisor extents[N + 1];
 };
 
+template <int N>
+struct roll_fn {
+  template <class Table, std::same_as<index_t>... Places>
+  __device__ typename Table::value_type operator()(const Table& table, Places... places) const {
+    indices<N> index(places...);
+    for (int axis = 0; axis < N; ++axis) index[axis] = along[axis](index[axis]);
+    return table(index);
+  }
+
+  rolled_index along[N];
+};
+
 /// Bool has no subtraction, so its differences say where it changes.
 struct difference_fn {
   template <number T>
@@ -128,6 +141,22 @@ template <detail::on_device X>
   const int k = detail::checked_axis(along.number(), extents.rank(), where);
   return detail::along_axis(detail::reindex_fn<detail::rolled_index>{{shift.value, extents[k]}},
                             detail::as_term(std::forward<X>(x), where), k, extents, where);
+}
+
+/// Along several axes, by a shift for each.
+template <detail::on_device X, int Count>
+[[nodiscard]] auto roll(X&& x, const std::type_identity_t<indices<Count>>& shifts,
+                        const axes<Count>& along,
+                        const detail::call_site& where = detail::call_site::current()) {
+  const auto extents = x.shape();
+  indices<detail::rank_of<X>> total;
+  for (int k = 0; k < Count; ++k) {
+    const int moved = detail::checked_axis(along.numbers()[k], extents.rank(), where);
+    total[moved] += shifts[k] % std::max<index_t>(extents[moved], 1);
+  }
+  detail::roll_fn<detail::rank_of<X>> source_of;
+  for (int k = 0; k < extents.rank(); ++k) source_of.along[k] = {total[k], extents[k]};
+  return detail::by_indices(source_of, detail::as_term(std::forward<X>(x), where), extents, where);
 }
 
 /// With no axis, through all the elements in C order.
@@ -201,6 +230,19 @@ template <detail::on_device X>
     });
   };
   return detail::apply_ufunc<detail::difference_fn>(where, shifted(1), shifted(0));
+}
+
+/// `diff<2>(x)` is `diff(diff(x))`.
+template <int Order, detail::on_device X>
+  requires(Order > 0)
+[[nodiscard]] auto diff(X&& x, axis along = axis(-1),
+                        const detail::call_site& where = detail::call_site::current()) {
+  if constexpr (Order == 1) {
+    return devarray::diff(std::forward<X>(x), along, where);
+  } else {
+    return devarray::diff<Order - 1>(devarray::diff(std::forward<X>(x), along, where), along,
+                                     where);
+  }
 }
 
 /// Zeros above the `k`th diagonal of the last two axes.

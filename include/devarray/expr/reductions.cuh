@@ -14,10 +14,15 @@ namespace devarray::inline DEVARRAY_ABI {
 class ddof {
  public:
   constexpr explicit ddof(detail::integer auto count) : count_(detail::saturated(count)) {}
+  constexpr explicit ddof(std::floating_point auto count) : value_(static_cast<double>(count)) {}
+
+  /// The integer that was given, or else 0.
   [[nodiscard]] constexpr index_t count() const noexcept { return count_; }
+  [[nodiscard]] constexpr double value() const noexcept { return value_; }
 
  private:
-  index_t count_;
+  index_t count_ = 0;
+  double value_ = static_cast<double>(count_);
 };
 
 namespace detail {
@@ -35,11 +40,16 @@ struct multiply_as_fn {
   }
 };
 
+inline double checked_ddof(ddof lost, const call_site& where) {
+  if (lost.value() >= 0) return lost.value();
+  throw error(concat(lost.value() < 0 ? "ddof is negative: " : "ddof is ", lost.value()), where);
+}
+
 template <numbers X, class Axis>
 auto variance(X&& x, const Axis& along, ddof lost, bool takes_root, const call_site& where) {
-  if (lost.count() < 0) throw error(concat("ddof is negative: ", lost.count()), where);
   using reducer = variance_reducer<value_t<X>, real_t<maths_t<value_t<X>>>>;
-  return run_reduction(std::forward<X>(x), along, reducer{{}, lost.count(), takes_root}, where);
+  return run_reduction(std::forward<X>(x), along,
+                       reducer{{}, checked_ddof(lost, where), takes_root}, where);
 }
 
 }  // namespace detail

@@ -21,9 +21,7 @@ concept stored_whole = sizeof(T) == alignof(T) && sizeof(T) <= max_access_bytes;
 struct store_op {
   template <class T>
   __device__ static void apply(T* target, const T& value) {
-#  if defined(DEVARRAY_SIMULATOR)
-    const simulator::any_writer_wins by_design;
-#  endif
+    DEVARRAY_EXCUSE(race, true);  // Where indices repeat, any writer may win.
     if constexpr (stored_whole<T>) {
       using word = std::conditional_t<sizeof(T) == 16, uint4, bits_t<T>>;
       *reinterpret_cast<word*>(target) = copy_bits<word>(value);

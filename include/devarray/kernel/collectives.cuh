@@ -26,7 +26,7 @@ class warp_lanes {
  public:
   template <element T>
   __device__ T from(unsigned source, const T& value) const {
-    return exchange(value, [&](unsigned word) { return __shfl_sync(mask(), word, int(source)); });
+    return shuffled(value, [&](unsigned word) { return __shfl_sync(mask(), word, int(source)); });
   }
 
   /// Only lane 0's result is right.
@@ -35,7 +35,7 @@ class warp_lanes {
     DEVARRAY_UNROLL
     for (unsigned distance = 1; distance < warp_size; distance *= 2) {
       if constexpr (Whole) {
-        value = op(value, exchange(value, [&](unsigned word) {
+        value = op(value, shuffled(value, [&](unsigned word) {
                      return __shfl_down_sync(~0U, word, distance);
                    }));
       } else {
@@ -52,7 +52,7 @@ class warp_lanes {
     DEVARRAY_UNROLL
     for (unsigned distance = 1; distance < warp_size; distance *= 2) {
       const T earlier =
-          exchange(value, [&](unsigned word) { return __shfl_up_sync(mask(), word, distance); });
+          shuffled(value, [&](unsigned word) { return __shfl_up_sync(mask(), word, distance); });
       if (lane() >= distance) value = op(earlier, value);
     }
     return value;
@@ -65,13 +65,6 @@ class warp_lanes {
   __device__ static unsigned count() {
     const unsigned from_here = block_threads() - (block_thread_rank() - lane());
     return Whole || from_here > warp_size ? warp_size : from_here;
-  }
-
-  template <element T, std::invocable<unsigned> Shuffle>
-  __device__ static T exchange(const T& value, const Shuffle& shuffle) {
-    unsigned words[words_in<T>];
-    store_words(value, [&](int k, unsigned word) { words[k] = shuffle(word); });
-    return load_words<T>([&](int k) { return words[k]; });
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <devarray/kernel/pack.cuh>
 
+#include <concepts>
 #include <cstring>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
@@ -28,6 +29,14 @@ __device__ T load_words(const Load& load) {
   uninitialised<T, 1> value;
   memcpy(static_cast<void*>(value.values), words, sizeof(T));
   return value.values[0];
+}
+
+/// The value whose words are `shuffle(word)` of `value`'s.
+template <class T, std::invocable<unsigned> Shuffle>
+__device__ T shuffled(const T& value, const Shuffle& shuffle) {
+  unsigned words[words_in<T>];
+  store_words(value, [&](int k, unsigned word) { words[k] = shuffle(word); });
+  return load_words<T>([&](int k) { return words[k]; });
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

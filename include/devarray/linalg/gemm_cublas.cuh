@@ -60,14 +60,16 @@ struct blas_layout {
 };
 
 template <class T>
-inline constexpr cudaDataType blas_type = std::same_as<T, double>   ? CUDA_R_64F
-                                          : std::same_as<T, float>  ? CUDA_R_32F
-                                          : std::same_as<T, __half> ? CUDA_R_16F
-                                                                    : CUDA_R_16BF;
+inline constexpr cudaDataType blas_type =
+    complex_number<T>         ? (sizeof(T) == 8 ? CUDA_C_32F : CUDA_C_64F)
+    : std::same_as<T, double> ? CUDA_R_64F
+    : std::same_as<T, float>  ? CUDA_R_32F
+    : std::same_as<T, __half> ? CUDA_R_16F
+                              : CUDA_R_16BF;
 
 /// `c[i] = a[i] * b[i]`. None is empty, `c` is contiguous, and an input may have one matrix for
 /// all.
-template <real_float T>
+template <inexact T>
 void gemm(handle<T, 3> a, handle<T, 3> b, const handle<T, 3>& c, const call_site& where) {
   if (!blas_layout::of(a.layout)) a = duplicate(a, where);
   if (!blas_layout::of(b.layout)) b = duplicate(b, where);
@@ -90,7 +92,7 @@ void gemm(handle<T, 3> a, handle<T, 3> b, const handle<T, 3>& c, const call_site
   with_cublas(op, [&](cublasHandle_t cublas) {
     constexpr cudaDataType type = blas_type<T>;
     constexpr cublasComputeType_t compute =
-        std::same_as<T, double> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+        std::same_as<real_t<T>, double> ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
     const compute_t<T> one = 1;
     const compute_t<T> zero = 0;
     const auto [batches, m, n] = c.layout.extents;

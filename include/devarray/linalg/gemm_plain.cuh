@@ -17,7 +17,7 @@ __global__ void gemm_kernel(strided_view<const T, 3> a, strided_view<const T, 3>
   }
 }
 
-template <real_float T>
+template <inexact T>
 void gemm(const handle<T, 3>& a, const handle<T, 3>& b, const handle<T, 3>& c,
           const call_site& where) {
   launch(gemm_kernel<T>, saturate(where), access::make<T>(a), access::make<T>(b),

@@ -146,15 +146,14 @@ namespace detail {
 
 template <class T, int N>
 auto variance_of_all(const distributed_array<T, N>& x, ddof lost, const call_site& where) {
-  group_of(x, where).template require_same<error>(lost.count(), "ddof", where);
-  if (lost.count() < 0) throw error(concat("ddof is negative: ", lost.count()), where);
+  group_of(x, where).template require_same<error>(lost.value(), "ddof", where);
+  checked_ddof(lost, where);
   const auto centre = devarray::mean<mean_sum_t<T>>(x, where);
   const auto squares = results_by_rank(x, where, [&](const auto& own) {
     return devarray::sum<double>(
         devarray::square(devarray::abs(astype<mean_sum_t<T>>(own) - centre)));
   });
-  return devarray::sum(squares) /
-         static_cast<double>(std::max<index_t>(x.size() - lost.count(), 0));
+  return devarray::sum(squares) / std::max(static_cast<double>(x.size()) - lost.value(), 0.0);
 }
 
 }  // namespace detail

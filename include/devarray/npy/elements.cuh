@@ -4,15 +4,27 @@
 #include <devarray/array/host_array.cuh>
 #include <devarray/npy/header.cuh>
 
+#include <span>
+
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-template <class T>
-void swap_bytes(host_array<T>& values) {
-  constexpr std::size_t word = complex_number<T> ? sizeof(T) / 2 : sizeof(T);
-  auto* const end = reinterpret_cast<std::byte*>(values.end());
-  for (auto* at = reinterpret_cast<std::byte*>(values.begin()); at != end; at += word) {
-    std::reverse(at, at + word);
+/// Turns a file's bytes into C++'s values.
+template <npy_element T>
+void to_native(std::span<T> values, const npy_header& header) {
+  if constexpr (std::same_as<T, bool>) {  // NumPy takes any byte but 0 as true. C++ takes only 1.
+    for (bool& value : values) value = reinterpret_cast<const unsigned char&>(value) != 0;
   }
+  constexpr std::size_t word = complex_number<T> ? sizeof(T) / 2 : sizeof(T);
+  const auto bytes = std::as_writable_bytes(values);
+  for (auto at = bytes.begin(); header.big_endian && at != bytes.end(); at += word)
+    std::reverse(at, at + word);
+}
+
+template <npy_element T>
+void require_dtype(const npy_source auto& in, const npy_header& header) {
+  if (header.holds<T>()) return;
+  in.fail("it holds ", header.dtype, ", not ", dtype_name(npy_kind<T>, sizeof(T)),
+          ": load it as that, and convert with astype");
 }
 
 /// On the host, since the rank is known only at run time.
@@ -39,10 +51,7 @@ host_array<T> fortran_to_c_order(const host_array<T>& values, const std::vector<
 /// `count` rows from `first`, along the first axis. In Fortran order they are a run in each column.
 template <npy_element T>
 host_array<T> read_npy_rows(file& in, npy_header header, index_t first, index_t count) {
-  if (!header.holds<T>()) {
-    in.fail("it holds ", header.dtype, ", not ", dtype_name(npy_kind<T>, sizeof(T)),
-            ": load it as that, and convert with astype");
-  }
+  require_dtype<T>(in, header);
   const index_t rows = header.shape.empty() ? 1 : std::exchange(header.shape[0], count);
   host_array<T> values(header.size());
   if (values.size() == 0) return values;
@@ -54,10 +63,7 @@ host_array<T> read_npy_rows(file& in, npy_header header, index_t first, index_t 
       in.fail("it shrank while it was being read");
     }
   }
-  if constexpr (std::same_as<T, bool>) {  // NumPy takes any byte but 0 as true. C++ takes only 1.
-    for (bool& value : values) value = reinterpret_cast<const unsigned char&>(value) != 0;
-  }
-  if (header.big_endian) swap_bytes(values);
+  to_native<T>(values, header);
   return header.fortran_order ? fortran_to_c_order(values, header.shape) : std::move(values);
 }
 
@@ -67,7 +73,7 @@ host_array<T> read_npy_elements(file& in, const npy_header& header) {
 }
 
 template <int N>
-shape<N> npy_shape(const file& in, const npy_header& header) {
+shape<N> npy_shape(const npy_source auto& in, const npy_header& header) {
   if (header.shape.size() != N) {
     in.fail("its shape ", shape_text(header.shape), " has rank ", header.shape.size(), ", not ", N);
   }

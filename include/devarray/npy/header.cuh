@@ -80,10 +80,19 @@ inline bool is_valid_shape(const std::vector<index_t>& extents, std::size_t item
   });
 }
 
+/// A file, or a member of an archive.
+template <class In>
+concept npy_source = requires(In& in, void* to) {
+  { in.read(to, 1) } -> std::same_as<bool>;
+  { in.bytes_left() } -> std::same_as<std::size_t>;
+  in.fail("why");
+};
+
 /// Reads `{'descr': '<f4', 'fortran_order': False, 'shape': (3, 4), }`, with the keys in any order.
+template <npy_source In>
 class npy_dict_parser {
  public:
-  npy_dict_parser(std::string_view text, const file& source) : rest_(text), source_(source) {}
+  npy_dict_parser(std::string_view text, const In& source) : rest_(text), source_(source) {}
 
   void parse_into(npy_header& header) {
     std::vector<std::string_view> missing{"descr", "fortran_order", "shape"};
@@ -117,6 +126,7 @@ class npy_dict_parser {
     header.big_endian = code.starts_with('>');
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
 
+    if (code == "O") source_.fail("it holds pickled Python objects, which only Python can load");
     constexpr std::array known{"b1", "i1", "i2", "i4", "i8", "u1", "u2",
                                "u4", "u8", "f2", "f4", "f8", "c8", "c16"};
     if (std::ranges::find(known, code) == known.end()) {
@@ -175,16 +185,16 @@ class npy_dict_parser {
   }
 
   std::string_view rest_;
-  const file& source_;
+  const In& source_;
 };
 
 /// Leaves `in` at the first element, and has checked that the last is there.
-inline npy_header read_npy_header(file& in) {
+template <npy_source In>
+npy_header read_npy_header(In& in) {
   std::string start(npy_magic.size() + 2, '\0');
   if (!in.read(start.data(), start.size()) || !start.starts_with(npy_magic)) {
-    in.fail(start.starts_with("PK")
-                ? "it is a zip archive, such as .npz: unzip it for its .npy files"
-                : "it isn't a .npy file: it doesn't begin with \\x93NUMPY");
+    in.fail(start.starts_with("PK") ? "it is a zip archive, such as .npz: open it with load_npz"
+                                    : "it isn't a .npy file: it doesn't begin with \\x93NUMPY");
   }
   npy_header header;
   header.version = static_cast<unsigned char>(start[npy_magic.size()]);
@@ -203,7 +213,7 @@ inline npy_header read_npy_header(file& in) {
   std::string text(length, '\0');
   if (!in.read(text.data(), length)) in.fail("it is truncated inside its header");
   if (text.ends_with('\r')) in.fail("its line endings were converted, which damages a binary file");
-  npy_dict_parser(text, in).parse_into(header);
+  npy_dict_parser<In>(text, in).parse_into(header);
 
   if (!is_valid_shape(header.shape, header.item_size)) {
     in.fail("no array can have its shape ", shape_text(header.shape));

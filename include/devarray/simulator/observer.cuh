@@ -26,6 +26,9 @@ enum class memory_kind : std::uint8_t { device, managed, pinned, variable };
 /// An access that a GPU would stop at.
 enum class bad_access : std::uint8_t { illegal, misaligned };
 
+/// What is a mistake unless the value doesn't matter.
+enum class oddity : std::uint8_t { none, race, unwritten_read };
+
 struct shared_variable {
   std::byte* data;
   std::size_t bytes;
@@ -72,8 +75,8 @@ class observer {
   virtual void grid_barrier() {}
   virtual void fence() {}
 
-  /// While `wanted`, the running thread races by design, and any writer may win.
-  virtual void allow_races(bool /*wanted*/) {}
+  /// What the running thread does by design, from now on.
+  virtual void allow(oddity /*what*/) {}
 
   /// A mistake that a GPU may let pass, made by the running thread or else by the host. With no
   /// line given, it is the caller's.

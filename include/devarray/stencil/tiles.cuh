@@ -206,6 +206,7 @@ class stencil_tile {
           if (at[k] >= moving_.end[k]) i = in_.over[k].read_after(i);
           source[k] = static_cast<int>(i - origin_[k]);
         }
+        DEVARRAY_EXCUSE(unwritten_read, step > 0);  // Some lie beyond what this step can reach.
         for_each_constant<Rule::arrays>([&](auto n) {
           if (n.value < Rule::fields || step == 0)
             *find<n.value>(step, at) = *find<n.value>(step, source);

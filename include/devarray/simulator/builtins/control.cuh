@@ -21,21 +21,23 @@ inline void require_architecture(int least, const char* what) {
   });
 }
 
-/// For the library's own kernels: while it lives, the thread writes what others may write too, and
-/// any of them may win.
-struct [[maybe_unused]] any_writer_wins {
-  any_writer_wins() { allow(true); }
-  any_writer_wins(const any_writer_wins&) = delete;
-  any_writer_wins& operator=(const any_writer_wins&) = delete;
-  ~any_writer_wins() { allow(false); }
+/// For the library's own kernels: while it lives, --check lets the thread do this. Nothing in its
+/// scope may wait.
+class [[maybe_unused]] excuse {
+ public:
+  excuse(oddity what, bool applies) : seen_(applies ? current_observer() : nullptr) { tell(what); }
+  excuse(const excuse&) = delete;
+  excuse& operator=(const excuse&) = delete;
+  ~excuse() { tell(oddity::none); }
 
  private:
-  static void allow(bool wanted) {
-    if (observer* seen = current_observer()) {
-      const running_block block;
-      seen->allow_races(wanted);
-    }
+  void tell(oddity what) const {
+    if (seen_ == nullptr) return;
+    const running_block block;
+    seen_->allow(what);
   }
+
+  observer* seen_;
 };
 
 }  // namespace devarray::simulator

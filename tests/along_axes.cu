@@ -1,0 +1,213 @@
+// Sorts, selections and scans on lines long enough for each of their kernels. tests/numpy holds the
+// short ones to NumPy.
+#include "stream_support.cuh"
+
+#include <devarray/algorithms.cuh>
+#include <devarray/random.cuh>
+
+#include <cuda_fp16.h>
+
+#include <map>
+
+namespace {
+
+template <class T>
+bool comes_before(T a, T b) {
+  return a < b || (std::isnan(double(b)) && !std::isnan(double(a)));
+}
+
+/// Many ties, and for floats both zeros, both infinities and NaNs.
+template <class T>
+std::vector<T> with_ties(dice& roll, index_t count, bool has_nans = true) {
+  const std::array<double, 6> specials{0.0, -0.0, HUGE_VAL, -HUGE_VAL, NAN, -NAN};
+  return tabulate(count, [&](index_t) {
+    if (std::integral<T> || roll.between(0, 19) > 0) return T(double(roll.between(-120, 120)));
+    return T(specials[roll.between(0, has_nans ? 5 : 3)]);
+  });
+}
+
+template <class T>
+std::vector<index_t> stable_order(std::span<const T> line, bool descending) {
+  std::vector<index_t> order(line.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](index_t a, index_t b) {
+    return descending ? comes_before(line[b], line[a]) : comes_before(line[a], line[b]);
+  });
+  return order;
+}
+
+/// The `count` lines of `values`, along each axis of three in turn.
+template <class T>
+da::device_array<T, 3> lying_along(int along, const std::vector<T>& values, index_t count) {
+  return moveaxis(da::to_device(values).reshape({count, 1, -1}), axis(2), axis(along)).copy();
+}
+
+template <class T>
+std::vector<T> lines_of(const da::device_array<T, 3>& x, int along) {
+  return moveaxis(x, axis(along), axis(2)).to_vector();
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("sort, argsort and topk are stable in a thread, a warp, a block and beyond", "",
+                   std::int8_t, float, double) {
+  using T = TestType;
+  dice roll(4);
+  for (int round = 0; const index_t length : {3, 17, 300, 513, 2049, 4100}) {
+    const index_t count = length < 20 ? 301 : 3;
+    const int along = ++round % 3;
+    const bool descending = (round + sizeof(T) / 4) % 2 == 0;
+    const auto order = descending ? da::sort_order::descending : da::sort_order::ascending;
+    const auto values = with_ties<T>(roll, count * length);
+    const auto x = lying_along(along, values, count);
+    const auto sorted = lines_of(sort(x, axis(along), order), along);
+    const auto places = lines_of(argsort(x, axis(along), order), along);
+    const index_t k = std::min<index_t>(length, round == 5 ? 33 : 7);
+    const auto top = topk(x, k, axis(along));
+    const auto top_places = lines_of(top.indices, along);
+    const auto top_values = lines_of(top.values, along);
+
+    CAPTURE(length, along, descending);
+    const auto same = [](const T& a, const T& b) {
+      return std::memcmp(&a, &b, sizeof(T)) == 0 || (a != a && b != b);
+    };
+    CHECK(first_wrong(count, [&](index_t i) {
+            const std::span line(values.data() + i * length, length);
+            const auto expected = stable_order(line, descending);
+            const auto largest = stable_order(line, true);
+            return first_wrong(length, [&](index_t j) {
+                     return places[i * length + j] == expected[j] &&
+                            same(sorted[i * length + j], line[expected[j]]) &&
+                            (j >= k || (top_places[i * k + j] == largest[j] &&
+                                        same(top_values[i * k + j], line[largest[j]])));
+                   }) == -1;
+          }) == -1);
+  }
+}
+
+TEST_CASE("ties keep their order in a descending argsort, and topk needs enough elements") {
+  const auto x = da::to_device({1, 3, 3, 2});
+  CHECK(argsort(x, da::sort_order::descending).to_vector() == std::vector<index_t>{1, 2, 3, 0});
+  CHECK(topk(x, 0).values.empty());
+  CHECK_LOCATED(shape_error, "top 5 along axis 0 of shape (4,)", topk(x, 5));
+  CHECK_LOCATED(shape_error, "axis 1 is out of range", sort(x, axis(1)));
+  CHECK(topk(da::arange<int>(40'000) % 39'998, 32).indices.at(-1) == 39'966);
+}
+
+TEMPLATE_TEST_CASE("quantiles of long lines are selected", "", std::int16_t, float, double) {
+  using T = TestType;
+  dice roll(5);
+  constexpr index_t count = 3;
+  const index_t length = sizeof(T) == 4 ? 20'011 : 4'100;
+  auto values =
+      std::integral<T> ? with_ties<T>(roll, count * length) : roll.values<T>(count * length, -3, 5);
+  if constexpr (std::floating_point<T>) values[length + 5] = values[length + 9] = NAN;
+  const std::vector<double> qs{0, 0.3, 1};
+  const auto found = nanquantile(lying_along(0, values, count), qs, axis(0)).to_vector();
+  CHECK(first_wrong(std::ssize(found), [&](index_t at) {
+          std::vector<double> line(values.begin() + at % count * length,
+                                   values.begin() + (at % count + 1) * length);
+          std::erase_if(line, [](double x) { return std::isnan(x); });
+          std::ranges::sort(line);
+          const double place = qs[at / count] * double(line.size() - 1);
+          const double expected = std::lerp(line[index_t(place)], line[index_t(std::ceil(place))],
+                                            place - std::floor(place));
+          return std::abs(found[at] - expected) <=
+                 std::abs(expected) * (sizeof(T) == 4 ? 2e-7 : 1e-15);
+        }) == -1);
+  const auto medians = median(lying_along(2, values, count), axis(2)).to_vector();
+  CHECK(std::isnan(medians[1]) == std::floating_point<T>);
+  CHECK(!std::isnan(medians[0]));
+}
+
+TEST_CASE("medians and quantiles at the edges") {
+  CHECK(std::isnan(median(da::to_device({7.0, double{NAN}, 1.0, 3.0, 5.0})).item()));
+  CHECK(median(da::full(2, INT32_MAX)).item() == 2147483647);
+  const auto x = da::to_device({1.0, 2.0, HUGE_VAL});
+  CHECK(quantile(x, 0.5).item() == 2);
+  CHECK(median(da::to_device({-1.7e308, 1.7e308})).item() == 0);
+  CHECK(std::isnan(median(x({0, 0})).item()));
+  CHECK_LOCATED(error, "from 0 to 1, not 1.5", quantile(x, 1.5));
+  CHECK_LOCATED(error, "from 0 to 1, not nan", quantile(x, NAN));
+}
+
+TEST_CASE("scans along an axis, whole and in segments") {
+  dice roll(6);
+  for (const da::shape<3> extents :
+       {da::shape(2, 5000, 3), da::shape(3, 70, 900), da::shape(5, 1001, 1)}) {
+    auto values = roll.values<int>(extents.size(), -1000, 1000);
+    std::vector<std::int64_t> expected(values.begin(), values.end());
+    for (index_t at = 0; at < extents.size(); ++at) {
+      if (at / extents[2] % extents[1] > 0) expected[at] += expected[at - extents[2]];
+    }
+    CHECK(cumsum(scattered(roll, values, extents), axis(1)).to_vector() == expected);
+  }
+  CHECK(float(cumsum(da::ones<__half>({4096, 2}), axis(0)).at(-1, 1)) == 4096);
+}
+
+TEST_CASE("the algorithms along an axis replay from a graph") {
+  auto x = da::to_device({3, 1, 2, 9, 7, 8}, {2, 3});
+  auto middle = da::zeros<double>(2);
+  const da::graph step = da::capture([&] {
+    x(_) = cumsum(sort(x), axis(0));
+    middle(_) = median(x, axis(1));
+  });
+  step.launch();
+  step.launch();
+  CHECK(middle.to_vector() == std::vector<double>{2, 12});
+}
+
+TEST_CASE("counts and joins say what is wrong") {
+  const auto x = da::to_device({2, -1});
+  CHECK_LOCATED(index_error, "negative value, such as -1", bincount(x));
+  CHECK_LOCATED(shape_error, "not 9223372036854775807", bincount(da::full(1, UINT64_MAX)));
+  CHECK_LOCATED(error, "range from nan", histogram(da::full(2, NAN), 3));
+  CHECK_LOCATED(shape_error, "repeats is negative: -1", repeat(x, x));
+  CHECK_LOCATED(index_error, "index 2 is outside axis 1, which has extent 2",
+                take(x(newaxis), x, axis(1)));
+  CHECK_ERROR(shape_error, "can't stack shapes (2,) and (1,)", stack(x, x({1, _})));
+  CHECK_LOCATED(shape_error, "2 values at 1 knots", interp(x, x({1, _}), x));
+  CHECK_LOCATED(error, "every element along the axis is NaN", nanargmax(da::full(2, NAN)));
+}
+
+TEST_CASE("stack, meshgrid and take_along_axis fuse") {
+  const auto v = da::to_device({1, 2, 3});
+  auto out = da::zeros<int>({3, 3, 2});
+  const auto picks = da::to_device({1, 0}, {1, 1, 2});
+  CHECK_COST(1, 0, [&] {
+    const auto [columns, rows] = meshgrid(v, v);
+    out(_) = take_along_axis(stack(10 * rows, columns, axis(-1)), picks);
+  }());
+  CHECK(out(2, 0).to_vector() == std::vector{1, 30});
+}
+
+TEST_CASE("every permutation of four is as likely as another") {
+  da::generator random(1);
+  std::map<std::vector<index_t>, int> seen;
+  constexpr int draws = 960;
+  for (int k = 0; k < draws; ++k) ++seen[random.permutation(4).to_vector()];
+  double chi_squared = 0;
+  for (const auto& [order, count] : seen)
+    chi_squared += std::pow(count - draws / 24, 2) / (draws / 24.0);
+  CHECK(seen.size() == 24);
+  CHECK(chi_squared < 50);  // Above the 99.9th percentile for 23 degrees of freedom.
+}
+
+TEST_CASE("shuffle and choice") {
+  da::generator random(2);
+  const auto rows = da::arange<int>(2 * 1001).reshape({1001, 2});
+  auto mixed = rows.copy();
+  random.shuffle(mixed);
+  CHECK(count_nonzero(mixed == rows).item() < 20);
+  CHECK(all_of(mixed(_, 1) == mixed(_, 0) + 1).item());
+  CHECK(sort(mixed, axis(0)).to_vector() == rows.to_vector());
+
+  const auto x = da::arange<int>(4);
+  CHECK(unique(random.choice(rows(_, 0), 900, da::sampling::without_replacement)).size() == 900);
+  CHECK(all_of(abs(bincount(random.choice(x, 4000)) - 1000) < 150).item());
+  const auto counts = bincount(random.choice(x, 4000, da::to_device({0, 3, 1, 0})), 4).to_vector();
+  CHECK((counts[0] == 0 && counts[3] == 0 && std::abs(counts[1] - 3000) < 150));
+  CHECK_LOCATED(shape_error, "can't choose 5 of 4",
+                random.choice(x, 5, da::sampling::without_replacement));
+  CHECK_LOCATED(error, "not negative", random.choice(x, 5, x - 1));
+}

@@ -1,0 +1,21 @@
+# NumPy as the oracle. Each program needs the component of its name, but for the first.
+foreach(name core linalg fft npz)
+  set(script compare.py)
+  set(components ${name})
+  if(name STREQUAL npz)
+    set(script npz.py)
+  elseif(name STREQUAL core)
+    set(components "")
+  endif()
+  devarray_has_components(is_built ${components})
+  if(is_built)
+    add_executable(numpy_${name} ${name}.cu)
+    devarray_configure(numpy_${name} ${components})
+    devarray_allow_quick_kernels(numpy_${name})
+    target_include_directories(numpy_${name} PRIVATE ${PROJECT_BINARY_DIR}/tests)
+  endif()
+  add_test(NAME numpy/${name} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${script}
+                                      ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/numpy_${name})
+  set_tests_properties(numpy/${name} PROPERTIES SKIP_RETURN_CODE 77
+                       DISABLED $<NOT:$<AND:$<BOOL:${is_built}>,$<BOOL:${Python3_EXECUTABLE}>>>)
+endforeach()
