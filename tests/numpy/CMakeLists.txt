@@ -1,6 +1,6 @@
 # NumPy as the oracle. Each program needs the component of its name, but for the first.
 foreach(name core linalg fft npz)
-  set(script compare.py)
+  set(script differential.py)
   set(components ${name})
   if(name STREQUAL npz)
     set(script npz.py)

@@ -1,4 +1,4 @@
-"""Holds each row of docs/array_api.md to NumPy. The argument is a program that runs some of them."""
+"""Holds the rows of docs/array_api.md to NumPy. The argument is a program that runs some."""
 
 import io
 import subprocess
@@ -44,8 +44,8 @@ def make_inputs(seed: int) -> dict[str, Any]:
     count, rows, columns = shape if seed % 9 != 1 else (1 + seed % 2, 130 if seed < 20 else 33, 40)
 
     def matrices(width: Any) -> NDArray[Any]:
-        parts = random.normal(size=(2, count, rows, width))
-        return parts[0] if seed % 2 == 0 else (parts[0] + 1j * parts[1]).astype(np.complex64)
+        real, imaginary = (random.normal(size=(count, rows, width)) for _ in range(2))
+        return real if seed % 2 == 0 else (real + 1j * imaginary).astype(np.complex64)
 
     a = matrices(rows) / np.float32(np.sqrt(rows + 1))
     a += 3 * np.eye(rows, dtype=a.dtype)[random.permutation(rows)]
