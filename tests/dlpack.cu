@@ -103,6 +103,23 @@ TEST_CASE("a foreign tensor is given back once, after the work on it") {
   CHECK(other.memory.to_vector() == std::vector{0, 1, 2, 6, 8, 10});
 }
 
+TEST_CASE("elements that overlap cross DLPack only to be read") {
+  auto row = da::arange<int>(3);
+  DLManagedTensorVersioned* const spread = da::to_dlpack(row.broadcast_to({2, 3}));
+  CHECK(dlpack::read<versioned_record>(spread).flags == dlpack::read_only_flag);
+  drop_tensor(spread);
+
+  producer other;
+  std::array<index_t, 2> strides{1, 1};
+  other.record.contents.strides = strides.data();
+  auto windows = da::from_dlpack<int, 2>(other.tensor());
+  CHECK_ERROR(shape_error, "strides (1, 1): its elements overlap", windows += 10);
+  CHECK(windows.to_vector() == std::vector{0, 1, 2, 1, 2, 3});
+  auto room = da::zeros<int>(8);
+  da::wrap(room.data(), {2, 3}, {3, 2}) += 1;  // Its rows only take turns.
+  CHECK(room.to_vector() == std::vector{1, 0, 1, 1, 1, 1, 0, 1});
+}
+
 TEST_CASE("a negative stride that was divided as an unsigned number is restored") {
   producer other;
   const std::array<index_t, 2> strides{3, (index_t{1} << 62) - 1};

@@ -10,8 +10,9 @@ namespace devarray::inline DEVARRAY_ABI {
 
 /// A tensor that shares the array's memory and keeps it alive, for the consumer to use on the
 /// current stream. The consumer calls its deleter, which waits for the device unless that stream is
-/// the default one. A const array's tensor is flagged read-only. `to_dlpack<DLManagedTensor>` is
-/// for consumers older than DLPack 1.0. Throws in a capture, and waits in the simulator.
+/// the default one. A const or broadcast array's tensor is flagged read-only.
+/// `to_dlpack<DLManagedTensor>` is for consumers older than DLPack 1.0. Throws in a capture, and
+/// waits in the simulator.
 template <detail::dlpack::managed_tensor Managed = DLManagedTensorVersioned, detail::array A>
   requires detail::dlpack::element<typename std::remove_cvref_t<A>::value_type>
 [[nodiscard]] Managed* to_dlpack(A&& a,

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <optional>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
@@ -24,6 +25,26 @@ struct layout {
       if (extents[axis] > 1 && strides[axis] != expected[axis]) return extents.size() == 0;
     }
     return true;
+  }
+
+  /// Whether two positions surely share an element, as in a broadcast array or a sliding window.
+  [[nodiscard]] bool repeats_elements() const {
+    for (int a = 0; a < N; ++a) {
+      if (extents[a] > 1 && strides[a] == 0) return extents.size() > 0;
+      for (int b = 0; b < a; ++b) {
+        if (extents[a] > 1 && extents[b] > 1 && meet(a, b)) return extents.size() > 0;
+      }
+    }
+    return false;
+  }
+
+  /// Whether some steps along one axis go as far as some along the other.
+  [[nodiscard]] bool meet(int a, int b) const {
+    const index_t first = std::abs(strides[a]);
+    const index_t second = std::abs(strides[b]);
+    if (first >= second * extents[b] || second >= first * extents[a]) return false;
+    const index_t common = std::gcd(first, second);
+    return second / common < extents[a] && first / common < extents[b];
   }
 
   /// From the lowest element to the end of the highest, given the address of the first.
@@ -191,13 +212,17 @@ layout<M> broadcast(const layout<N>& from, const shape<M>& extents, const call_s
 
 template <int N>
 void require_distinct_elements(const layout<N>& out, const call_site& where) {
+  if (!out.repeats_elements()) return;
   for (int axis = 0; axis < N; ++axis) {
-    if (out.extents[axis] > 1 && out.strides[axis] == 0 && out.extents.size() > 0) {
+    if (out.extents[axis] > 1 && out.strides[axis] == 0) {
       throw shape_error(concat("can't write to a broadcast array: axis ", axis, " of shape ",
                                out.extents, " repeats one element"),
                         where);
     }
   }
+  throw shape_error(concat("can't write to shape ", out.extents, " with strides ", out.strides,
+                           ": its elements overlap"),
+                    where);
 }
 
 /// The axes of `a`, and then those of `b`.

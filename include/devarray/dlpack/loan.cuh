@@ -70,7 +70,8 @@ class exported {
       delete static_cast<exported*>(read<record<Managed>>(self).manager);
     };
     if constexpr (std::same_as<Managed, DLManagedTensorVersioned>) {
-      made.flags = mode == access_mode::read ? read_only_flag : 0;
+      made.flags =
+          mode == access_mode::read || array.layout.repeats_elements() ? read_only_flag : 0;
     }
     std::memcpy(bytes_.data(), &made, sizeof made);
     if (array.size() > 0) loan_ = make_storage<loan>(array.owner, footprint{array.span(), mode});
