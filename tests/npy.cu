@@ -3,6 +3,7 @@
 #include <devarray/npy.cuh>
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <cuda/std/complex>
 
 #include <csignal>
@@ -86,6 +87,30 @@ TEST_CASE("a file that can't be read is refused with its cause") {
   CHECK_ERROR(io_error, "no array can have", load(npy(dict("'<f4'", "(-1,)"))));
   CHECK_ERROR(io_error, "expected True or False", load(npy(dict("'<f4'", "(0,)", "0"))));
   CHECK_ERROR(io_error, "has no 'shape'", load(npy("{'descr': '<f4', 'fortran_order': False}")));
+}
+
+TEST_CASE("a type may have any of NumPy's names") {
+  const scratch tmp;
+  for (const auto& [given, name] : {std::pair("'<f'", "float32"),
+                                    {"'?'", "bool"},
+                                    {"'B'", "uint8"},
+                                    {"'b'", "int8"},
+                                    {"'float32'", "float32"},
+                                    {"'>D'", "complex128"}}) {
+    CHECK(da::npy_info(tmp.holding(npy(dict(given, "(0,)")))).dtype == name);
+  }
+  CHECK_ERROR(io_error, "dtype '<U3' isn't supported",
+              da::npy_info(tmp.holding(npy(dict("'<U3'", "(0,)")))));
+}
+
+TEST_CASE("a pipe is named, and a dangling link is followed") {
+  const scratch tmp;
+  REQUIRE(mkfifo((tmp.folder / "pipe").c_str(), 0600) == 0);
+  CHECK_ERROR(io_error, "it is a pipe", da::npy_info(tmp.folder / "pipe"));
+  fs::create_symlink("a.npy", tmp.folder / "link");
+  da::save_npy(tmp.folder / "link", da::ones<int>(1));
+  CHECK(fs::is_symlink(tmp.folder / "link"));
+  CHECK(da::load_npy<int>(tmp.path).item() == 1);
 }
 
 TEST_CASE("no truncation or damaged byte gets past the reader's own errors") {

@@ -20,9 +20,11 @@ class file {
   /// `name` is what messages call it.
   file(const std::filesystem::path& path, const char* mode, std::string name,
        const call_site& where)
-      : name_(std::move(name)),
-        where_(where),
-        stream_(std::fopen(path.c_str(), mode), std::fclose) {
+      : name_(std::move(name)), where_(where), stream_(nullptr, std::fclose) {
+    if (std::error_code ignored; *mode == 'r' && std::filesystem::is_fifo(path, ignored)) {
+      fail("it is a pipe, whose length can't be checked: save it to a file first");
+    }
+    stream_.reset(std::fopen(path.c_str(), mode));
     if (!stream_) fail_with_errno("can't open it");
   }
 
@@ -120,10 +122,14 @@ class replacement {
   }
 
  private:
-  static std::filesystem::path resolved(const std::filesystem::path& path) {
+  /// The end of a chain of links, which needn't exist yet.
+  static std::filesystem::path resolved(std::filesystem::path path) {
+    constexpr int most_links = 40;
     std::error_code ignored;
-    return std::filesystem::exists(path, ignored) ? std::filesystem::canonical(path, ignored)
-                                                  : path;
+    for (int k = 0; k < most_links && std::filesystem::is_symlink(path, ignored); ++k) {
+      path = path.parent_path() / std::filesystem::read_symlink(path, ignored);
+    }
+    return path;
   }
 
   void discard() noexcept { std::remove(temporary_.c_str()); }

@@ -127,15 +127,37 @@ class npy_dict_parser {
     if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
 
     if (code == "O") source_.fail("it holds pickled Python objects, which only Python can load");
-    constexpr std::array known{"b1", "i1", "i2", "i4", "i8", "u1", "u2",
-                               "u4", "u8", "f2", "f4", "f8", "c8", "c16"};
-    if (std::ranges::find(known, code) == known.end()) {
+    code = spelled_by_size(code);
+    if (code.empty()) {
       source_.fail("its dtype '", printable(given),
                    "' isn't supported: only bool, integers, float16 to float64, complex64 and "
                    "complex128 are");
     }
     header.item_size = std::stoul(std::string(code.substr(1)));
     header.dtype = dtype_name(code[0], header.item_size);
+  }
+
+  /// NumPy writes "f4", but reads its other names for a type too.
+  static std::string_view spelled_by_size(std::string_view name) {
+    constexpr std::array<std::array<std::string_view, 4>, 14> names{
+        {{"b1", "?", "bool", "bool_"},
+         {"i1", "b", "int8", "byte"},
+         {"i2", "h", "int16", "short"},
+         {"i4", "i", "int32", "intc"},
+         {"i8", "q", "int64", "l"},
+         {"u1", "B", "uint8", "ubyte"},
+         {"u2", "H", "uint16", "ushort"},
+         {"u4", "I", "uint32", "uintc"},
+         {"u8", "Q", "uint64", "L"},
+         {"f2", "e", "float16", "half"},
+         {"f4", "f", "float32", "single"},
+         {"f8", "d", "float64", "double"},
+         {"c8", "F", "complex64", "csingle"},
+         {"c16", "D", "complex128", "cdouble"}}};
+    for (const auto& spellings : names) {
+      if (std::ranges::find(spellings, name) != spellings.end()) return spellings[0];
+    }
+    return {};
   }
 
   std::vector<index_t> extents() {
