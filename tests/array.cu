@@ -1,5 +1,7 @@
 #include "support.cuh"
 
+#include <iomanip>
+
 #include <list>
 
 using ints = std::vector<int>;
@@ -163,6 +165,9 @@ TEST_CASE("wrap adopts foreign memory") {
 // The expected texts are NumPy's.
 TEST_CASE("arrays print as NumPy's do") {
   CHECK(printed(da::to_device({3.F, 6.F, 9.F})) == "[3. 6. 9.]");
+  std::ostringstream three;
+  three << std::setprecision(3) << da::to_device({2 / 3.0, 0.5}) << da::to_device({1 / 7.0})[0];
+  CHECK(three.str() == "[0.667 0.5  ]0.143");
   CHECK(printed(da::to_device({0.1F, -22.5F, NAN})) == "[  0.1 -22.5   nan]");
   CHECK(printed(da::to_device({1e-5, 1.5, 1e100})) == "[1.0e-005 1.5e+000 1.0e+100]");
   CHECK(printed(da::to_device({1.0 / 3, 2.0})) == "[0.33333333 2.        ]");

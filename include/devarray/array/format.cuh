@@ -27,7 +27,7 @@ using rounding_fn = double (*)(double);
 
 /// `value` with the fewest digits after the point, up to `most`, that identify it.
 inline std::string shortest_text(double value, rounding_fn round, bool scientific, bool plus,
-                                 int most = 8) {
+                                 int most) {
   std::array<char, 48> buffer{};
   for (int digits = 0;; ++digits) {
     std::snprintf(buffer.data(), buffer.size(), scientific ? "%+#.*e" : "%+#.*f", digits, value);
@@ -40,7 +40,8 @@ inline std::string shortest_text(double value, rounding_fn round, bool scientifi
   return text;
 }
 
-inline word_list format_floats(std::span<const double> values, rounding_fn round, bool plus) {
+inline word_list format_floats(std::span<const double> values, rounding_fn round, bool plus,
+                               int digits) {
   double smallest = HUGE_VAL;
   double largest = 0;
   for (const double value : values) {
@@ -59,7 +60,7 @@ inline word_list format_floats(std::span<const double> values, rounding_fn round
       texts[i] = concat(value < 0 ? "-" : plus ? "+" : "", std::isnan(value) ? "nan" : "inf");
       continue;
     }
-    const std::string& text = texts[i] = shortest_text(value, round, scientific, plus);
+    const std::string& text = texts[i] = shortest_text(value, round, scientific, plus, digits);
     const std::size_t end = std::min(text.find('e'), text.size());
     fraction = std::max(fraction, end - text.find('.'));
     exponent = std::max(exponent, text.size() - end);
@@ -81,26 +82,26 @@ double round_to(double value) {
 
 /// A rank-0 float prints in full, as Python's do.
 template <real_float T>
-std::string format_scalar(T element) {
+std::string format_scalar(T element, int digits) {
   const auto value = convert<double>(element);
-  if (!std::isfinite(value)) return format_floats({&value, 1}, round_to<T>, false)[0];
+  if (!std::isfinite(value)) return format_floats({&value, 1}, round_to<T>, false, digits)[0];
   const bool scientific = value != 0 && (std::abs(value) < 1e-4 || std::abs(value) >= 1e16);
-  std::string text = shortest_text(value, round_to<T>, scientific, false, 21);
+  std::string text = shortest_text(value, round_to<T>, scientific, false, digits);
   if (const auto bare = text.find(".e"); bare != std::string::npos) text.erase(bare, 1);
   return text.back() == '.' ? text + '0' : text;
 }
 
 /// Formats `part(value)` for each value.
 template <class T, std::invocable<const T&> Part>
-word_list format_parts(const host_array<T>& values, const Part& part, bool plus) {
+word_list format_parts(const host_array<T>& values, const Part& part, bool plus, int digits) {
   host_array<double> wide(values.size());
   for (index_t i = 0; i < values.size(); ++i) wide[i] = convert<double>(part(values[i]));
   return format_floats({wide.data(), static_cast<std::size_t>(wide.size())},
-                       round_to<std::invoke_result_t<Part, const T&>>, plus);
+                       round_to<std::invoke_result_t<Part, const T&>>, plus, digits);
 }
 
 template <number T>
-word_list format_elements(const host_array<T>& values) {
+word_list format_elements(const host_array<T>& values, [[maybe_unused]] int digits) {
   word_list texts;
   if constexpr (std::same_as<T, bool>) {
     for (const bool value : values) texts.emplace_back(value ? " True" : "False");
@@ -109,11 +110,11 @@ word_list format_elements(const host_array<T>& values) {
     for (const T value : values) texts.push_back(to_text(value));
     return right_aligned(std::move(texts));
   } else if constexpr (real_float<T>) {
-    return format_parts(values, [](const T& x) { return x; }, false);
+    return format_parts(values, [](const T& x) { return x; }, false, digits);
   } else {
-    texts = format_parts(values, [](const T& z) { return z.real(); }, false);
+    texts = format_parts(values, [](const T& z) { return z.real(); }, false, digits);
     auto text = texts.begin();
-    for (auto& part : format_parts(values, [](const T& z) { return z.imag(); }, true)) {
+    for (auto& part : format_parts(values, [](const T& z) { return z.imag(); }, true, digits)) {
       *text++ += part.insert(part.find_last_not_of(' ') + 1, 1, 'j');
     }
     return texts;

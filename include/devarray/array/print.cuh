@@ -13,6 +13,8 @@ namespace detail {
 inline constexpr index_t print_threshold = 1000;
 inline constexpr index_t edge_items = 3;
 inline constexpr std::size_t line_width = 75;
+inline constexpr int usual_digits = 8;
+inline constexpr int most_digits = 21;
 
 struct printed_axis {
   index_t shown;
@@ -86,7 +88,11 @@ host_array<T> fetch_corners(const handle<T, N>& array, std::span<const printed_a
 }
 
 template <number T, int N>
-std::string array_text(const handle<T, N>& array) {
+std::string array_text(const handle<T, N>& array, std::ptrdiff_t precision) {
+  // A stream's default can't be told from a 6 that was asked for.
+  const bool is_default = precision == 6 || precision < 0;
+  const int digits = is_default ? (N == 0 && real_float<T> ? most_digits : usual_digits)
+                                : int(std::min<std::ptrdiff_t>(precision, most_digits));
   if (array.size() == 0) return "[]";
   std::array<printed_axis, N> axes{};
   for (int axis = 0; printed_axis& printed : axes) {
@@ -97,12 +103,12 @@ std::string array_text(const handle<T, N>& array) {
   const host_array<T> shown = fetch_corners<T, N>(array, axes);
 
   if constexpr (N == 0 && real_float<T>) {
-    return format_scalar(shown[0]);
+    return format_scalar(shown[0], digits);
   } else if constexpr (N == 0) {
-    const std::string text = format_elements(shown)[0];
+    const std::string text = format_elements(shown, digits)[0];
     return text.substr(text.find_first_not_of(' '));
   } else {
-    const word_list texts = format_elements(shown);
+    const word_list texts = format_elements(shown, digits);
     const std::string* next = texts.data();
     std::string out;
     print_block(out, axes, 0, next);
@@ -113,12 +119,12 @@ std::string array_text(const handle<T, N>& array) {
 }  // namespace detail
 
 /// Prints as NumPy does, with "..." in arrays of over 1,000 elements. It waits, and fetches only
-/// what it shows.
+/// what it shows. `std::setprecision` sets the most digits after the point.
 template <class Traits, class T, int N>
   requires detail::number<std::remove_const_t<T>>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& os,
                                              const device_array<T, N>& array) {
-  return os << detail::array_text(detail::access::of(array));
+  return os << detail::array_text(detail::access::of(array), os.precision());
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI
