@@ -15,7 +15,8 @@ install(EXPORT devarray-targets NAMESPACE devarray:: DESTINATION ${package_direc
 install(FILES cmake/devarray-config.cmake cmake/devarray-functions.cmake
               ${PROJECT_BINARY_DIR}/devarray-config-version.cmake
         DESTINATION ${package_directory})
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/devarray)
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/devarray)
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/devarray PATTERN __pycache__ EXCLUDE)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Unspecified)
 
 if(PROJECT_IS_TOP_LEVEL)

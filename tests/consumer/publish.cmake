@@ -8,6 +8,12 @@ if(ORIGIN STREQUAL package)
   file(GLOB archive ${INTO}/*.tar.gz)
   file(REMOVE_RECURSE ${INTO}/_CPack_Packages)
   file(ARCHIVE_EXTRACT INPUT ${archive} DESTINATION ${INTO})
+  foreach(part LICENSE README.md docs/install.md examples/quickstart.cu)
+    file(GLOB found ${INTO}/*/share/doc/devarray/${part})
+    if(NOT found)
+      message(FATAL_ERROR "the package lacks ${part}")
+    endif()
+  endforeach()
 else()
   # Not the checkout's own history, which lacks uncommitted changes and may be absent.
   file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/LICENSE ${SOURCE}/cmake ${SOURCE}/include ${SOURCE}/tools
