@@ -50,6 +50,11 @@ const std::vector<std::string> same_graph{
     "3\0 \0"
     "4\0"s,
     "%%MatrixMarket matrix Coordinate REAL general\n% \"\n3 3 2\n1 2 1.5\n2 3 4\n",
+    "% saved on Monday\n%%MatrixMarket matrix coordinate real general\n3 3 2\n1 2 1.5D+00\n2 3 4\n",
+    "\"Roads, 2024\",,\n,,\nsource,target,weight\n1,2,1.5\n2,3,4\n",
+    "Roads\n\nfrom;to;km\n1;2;1,5\n2;3;4\n",
+    "1 -> 2 1.5\n2 -> 3 4\n",
+    "Source,Target,Type,km\n1,2,Directed,1.5\n2,3,Directed,4\n",
     "c 5\" apart\np sp 3 2\na 1 2 1.5\nc\na 2 3 4\n",
 };
 
@@ -83,6 +88,31 @@ TEST_CASE("names, headers and weight columns") {
   CHECK(examples::parse_graph("2 0\n0 1", {}).names.empty());
 }
 
+TEST_CASE("numbers and columns as other programs write them") {
+  CHECK(edges_of("%%MatrixMarket matrix coordinate unsigned-integer general\n2 2 1\n2 1 7") ==
+        "2>1:7");
+  CHECK(edges_of("%%MatrixMarket matrix coordinate real general\n2 2 1\n2 1 1e-400") == "2>1:0");
+  CHECK(edges_of("a,b,\"1,500.25\"\nb,c,\"2,000,000\"") == "a>b:1500.25 b>c:2000000");
+  CHECK(edges_of("a;b;1.500,25\nb;c;1 500,25\nc;d;-1 500") == "a>b:1500.25 b>c:1500.25 c>d:-1500");
+  CHECK(edges_of("0,a,b,5\n1,b,c,6") == "a>b:5 b>c:6");
+  CHECK(edges_of("a -- b\nb -- c") == "a=b:1 b=c:1");
+}
+
+TEST_CASE("a doubtful file that follows the rules draws a warning") {
+  const auto warnings = [](const std::string& text, const read_options& options = {}) {
+    std::string all;
+    for (const std::string& each : examples::parse_graph(text, options).warnings) all += each;
+    return all;
+  };
+  CHECK(warnings("from,to,distance,time\na,b,1,2")
+            .starts_with("every weight is 1, and columns 'distance', 'time'"));
+  CHECK(warnings("from,to,distance,time\na,b,1,2", {.unweighted = true}).empty());
+  CHECK(warnings("Source,Target,Type,Weight\na,b,Undirected,2").ends_with("see --undirected"));
+  CHECK(warnings("Source,Target,Type,Weight\na,b,Undirected,2", {.undirected = true}).empty());
+  CHECK(warnings("0 1 5\n1 0 3\n2 1 0").ends_with("adjacency matrix: save that as .npy"));
+  CHECK(warnings("0 1 5\n1 2 3\n2 0 4").empty());
+}
+
 TEST_CASE("a space may stand for a tab, however late in the file") {
   std::string text;
   for (int i = 0; i < 5000; ++i) text += std::to_string(i) + (i == 4990 ? " 0\n" : "\t0\n");
@@ -99,6 +129,11 @@ TEST_CASE("a malformed or ambiguous file is refused with its line and the cause"
       {"1 2 9007199254740993\n", "line 1: the weight '9007199254740993' is past 2^53"},
       {"a;b;1,234\n", "line 1: the comma in '1,234' could mark decimals or thousands"},
       {"a;b;7\nb;c;1.234\n", "line 2: the point in '1.234' could mark decimals or thousands"},
+      {"a,b,\"2,000\"\n", "line 1: the comma in '2,000' could mark decimals or thousands"},
+      {"0,1,0,4\n1,0,2,0\n0,2,0,3\n4,0,3,0\n", "it looks like an adjacency matrix"},
+      {",a,b,c\na,0,1,2\nb,1,0,3\nc,2,3,0\n", "it looks like an adjacency matrix"},
+      {"a -> b\nb <- c\n", "line 2: it has '<-' where the first edge has '->'"},
+      {"p asn 4 2\nn 1\na 1 3 5\n", "line 1: expected 'p sp NODES ARCS'"},
       {"Roads,,\na,b,1\n", "line 1: 'Roads' isn't two nodes"},
       {"boss,hand\nann,bo\nbo,cy\n", "line 1: 'boss' and 'hand' could be headings or an edge"},
       {"7 8\n8 007\n", "line 2: '007' and '7' could be one node or two"},

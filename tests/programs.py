@@ -223,6 +223,17 @@ class CommandLine(Case):
         self.verified("matmul --m 17 --k 1 --n 33 --dtype f32")
         self.verified("floyd_warshall --random 1")
         self.verified("heat --rows 1 --cols 35 --steps 7 --alpha 0.25")
+        self.verified("heat --n 3 --steps 1e2 --edges 0 1 -.5 0")
+
+    def test_output_that_goes_nowhere(self) -> None:
+        with open("/dev/full", "w") as full:
+            command = [str(BIN / "floyd_warshall"), "--random", "3", "--json"]
+            result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("can't write to the standard output", result.stderr)
+        result = subprocess.run([BIN / "vector_add", "-o", ""], capture_output=True, text=True)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("the file's name is empty", result.stderr)
 
     def test_bad_input(self) -> None:
         np.save(self.folder / "x.npy", np.zeros(3))

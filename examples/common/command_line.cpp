@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <iostream>
 
@@ -23,6 +24,12 @@ void command_line::add_text(const std::string& name, std::string& value, const s
   if (!choices.empty()) option->check(CLI::IsMember(choices));
 }
 
+void command_line::add_output(const std::string& name, std::string& path, const std::string& help) {
+  app_->add_option(name, path, help)->check([](const std::string& given) {
+    return given.empty() ? "the file's name is empty" : "";
+  });
+}
+
 void command_line::add_texts(const std::string& name, std::vector<std::string>& values, int count,
                              const std::string& help) {
   app_->add_option(name, values, help)->expected(count)->allow_extra_args(false);
@@ -32,8 +39,17 @@ void command_line::add_count(const std::string& name, std::int64_t& value, const
                              std::int64_t least) {
   // CLI11's own conversion reads 010 as 8, and clamps what overflows.
   const auto parse = [&value, name, least](const std::string& text) {
-    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (status != std::errc() || end != text.data() + text.size() || value < least) {
+    const auto reads_as = [&](auto& number) {
+      const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), number);
+      return status == std::errc() && end == text.data() + text.size();
+    };
+    bool is_whole = reads_as(value);
+    if (double real = 0;
+        !is_whole && reads_as(real) && real == std::trunc(real) && std::abs(real) < 0x1p53) {
+      value = static_cast<std::int64_t>(real);
+      is_whole = true;
+    }
+    if (!is_whole || value < least) {
       throw CLI::ValidationError(name, "'" + text + "' isn't a whole number from " +
                                            std::to_string(least) + " to 2^63 - 1");
     }
@@ -66,8 +82,18 @@ bool command_line::given(const std::string& name) const { return app_->count(nam
 
 int command_line::run(int argc, char** argv, const std::function<void()>& program) {
   try {
-    app_->parse(argc, argv);
+    // CLI11 takes its words backwards, and would take -.5 for an option.
+    std::vector<std::string> words(std::reverse_iterator(argv + argc),
+                                   std::reverse_iterator(argv + 1));
+    for (std::string& word : words) {
+      if (word.starts_with("-.") && word.find_first_of("0123456789") == 2) word.insert(1, "0");
+    }
+    app_->name(argv[0]);
+    app_->parse(words);
     program();
+    if (!std::cout.flush() || std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      throw std::runtime_error("can't write to the standard output");
+    }
     return 0;
   } catch (const CLI::ParseError& error) {
     return app_->exit(error) == 0 ? 0 : 2;

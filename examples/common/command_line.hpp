@@ -22,6 +22,7 @@ class command_line {
   void add_flag(const std::string& name, bool& value, const std::string& help);
   void add_text(const std::string& name, std::string& value, const std::string& help,
                 const std::vector<std::string>& choices = {});
+  void add_output(const std::string& name, std::string& path, const std::string& help);
   void add_texts(const std::string& name, std::vector<std::string>& values, int count,
                  const std::string& help);
   void add_count(const std::string& name, std::int64_t& value, const std::string& help,

@@ -27,8 +27,9 @@ struct graph {
   bool undirected = false;
   std::vector<std::string> names = {};  ///< Empty if the nodes are numbered from `first_number`.
   int first_number = 0;
-  std::string format = {};   ///< How it was read, for the user.
-  std::string weights = {};  ///< Where they came from, for the user.
+  std::string format = {};                 ///< How it was read, for the user.
+  std::string weights = {};                ///< Where they came from, for the user.
+  std::vector<std::string> warnings = {};  ///< Where the file may have meant something else.
 
   [[nodiscard]] std::string name_of(node number) const;
 

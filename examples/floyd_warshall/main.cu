@@ -127,6 +127,7 @@ void run(const options& given) {
   log << source.format << ": " << source.nodes << " nodes, " << source.edges.size() << " edges, "
       << (source.undirected ? "undirected" : "directed") << ", weights: " << source.weights << '\n'
       << std::flush;
+  for (const std::string& warning : source.warnings) std::cerr << "warning: " << warning << '\n';
   require_room(source.nodes, given.dtype);
   std::vector<node> ends;
   ends.reserve(given.path.size());
@@ -177,7 +178,7 @@ int main(int argc, char** argv) {
   cli.add_text("--dtype", given.dtype, "The distances' type; auto is the narrowest exact one",
                {"auto", "u8", "u16", "i32", "i64", "f32", "f64"});
   cli.add_text("--kernel", given.kernel, "The classic kernel, or the fast one", {"tiled", "tuned"});
-  cli.add_text("-o,--output", given.output, "Write the distances to this .npy file");
+  cli.add_output("-o,--output", given.output, "Write the distances to this .npy file");
   cli.add_texts("--path", given.path, 2, "Print one shortest path: FROM TO");
   cli.add_flag("--json", given.json, "Print one JSON object on stdout, and the rest on stderr");
   cli.excludes("--random", "graph");

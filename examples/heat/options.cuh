@@ -36,8 +36,8 @@ struct heat_options {
     cli.add_text("--init", init, "Start from this float32 or float64 .npy file, not from zeros");
     cli.add_reals("--edges", edges, "The fixed values outside the plate: TOP BOTTOM LEFT RIGHT");
     cli.add_real("--tol", tolerance, "Stop when no cell changes by this much in a step");
-    cli.add_text("-o,--output", output, "Write the plate to this .npy file");
-    cli.add_text("--png", png, "Draw the plate and its edges in this file");
+    cli.add_output("-o,--output", output, "Write the plate to this .npy file");
+    cli.add_output("--png", png, "Draw the plate and its edges in this file");
     for (const char* side : {"--rows", "--cols"}) cli.excludes("--n", side);
     for (const char* side : {"--n", "--rows", "--cols"}) cli.excludes("--init", side);
   }

@@ -97,7 +97,7 @@ int main(int argc, char** argv) {
                {"f32", "f64"});
   cli.add_text("--kernel", given.kernel, "Which kernel to run",
                {"naive", "tiled", "registers", "tuned", "cublas", "all"});
-  cli.add_text("-o,--output", given.output, "Write the product to this .npy file");
+  cli.add_output("-o,--output", given.output, "Write the product to this .npy file");
   cli.needs("a", "b");
   for (const char* size : {"--m", "--k", "--n"}) cli.excludes(size, "a");
   return cli.run(argc, argv, [&] {

@@ -62,7 +62,7 @@ int main(int argc, char** argv) {
   cli.add_count("--steps", steps, "Time steps", 0);
   cli.add_real("--feed", feed, "The rate at which the first chemical is fed");
   cli.add_real("--kill", kill, "The rate at which the second is removed");
-  cli.add_text("--png", png, "Draw the second chemical in this file");
+  cli.add_output("--png", png, "Draw the second chemical in this file");
   return cli.run(argc, argv, [&] {
     examples::require_folder_of(png);
     examples::print_back_end();

@@ -126,9 +126,9 @@ int main(int argc, char** argv) {
   examples::command_line cli("Takes square roots with a ufunc, and checks them on the CPU.");
   cli.add_text("x", path, "A .npy file");
   cli.add_count("--n", n, "With no file, the number of elements (100000 with --pulses)", 0);
-  cli.add_text("-o,--output", output, "Save the result as a .npy file");
+  cli.add_output("-o,--output", output, "Save the result as a .npy file");
   cli.add_flag("--pulses", pulses, "Build a noisy train of pulses instead");
-  cli.add_text("--png", png, "Plot the pulses");
+  cli.add_output("--png", png, "Plot the pulses");
   cli.excludes("--n", "x");
   cli.excludes("--pulses", "x");
   cli.needs("--png", "--pulses");

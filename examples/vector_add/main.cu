@@ -91,7 +91,7 @@ int main(int argc, char** argv) {
   cli.add_text("x", x_path, "A .npy file");
   cli.add_text("y", y_path, "Another, of the same type and shape");
   cli.add_count("--n", n, "With no files, the number of elements", 0);
-  cli.add_text("-o,--output", output, "Save the sum as a .npy file");
+  cli.add_output("-o,--output", output, "Save the sum as a .npy file");
   cli.needs("x", "y");
   cli.excludes("--n", "x");
   return cli.run(argc, argv, [&] {

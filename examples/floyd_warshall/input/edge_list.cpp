@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 namespace examples {
 namespace {
@@ -80,6 +81,8 @@ class weight_reader {
   explicit weight_reader(char delimiter) : points_may_group_(delimiter == ';') {}
 
   double read(std::string text, std::int64_t line) {
+    const std::string plain = without_grouping(text);
+    const bool was_grouped = std::exchange(text, plain) != plain;
     const std::size_t at = text.find_first_of(",.");
     if (at != std::string::npos && looks_numeric(text)) {
       const std::size_t first = text.find_first_not_of("+-");
@@ -87,7 +90,7 @@ class weight_reader {
           text.size() - at == 4 && at > first && at - first <= 3 && text[first] != '0';
       mark& seen = text[at] == ',' ? comma_ : point_;
       if (seen.line == 0) seen = {line, text};
-      seen.is_decimal |= !may_group;
+      seen.is_decimal |= was_grouped || !may_group;
       text[at] = '.';
     } else {
       has_integer_ = true;
@@ -151,12 +154,45 @@ void check_comments(std::string_view text, const std::vector<std::string>& names
   }
 }
 
+/// A matrix of distances splits into columns too. One with its nodes' names, or with zeros down a
+/// long diagonal, is refused. Any other square of numbers may be either.
+void check_not_matrix(std::string_view text, const table_layout& layout, graph& read) {
+  const std::size_t labels =
+      layout.starts_with_header && layout.columns == read.edges.size() + 1 ? 1 : 0;
+  if (layout.columns != read.edges.size() + labels || read.edges.size() < 3) return;
+  record_reader reader(text, layout.delimiter);
+  record row;
+  if (layout.starts_with_header) reader.next(row);
+  bool is_sure = labels > 0 || layout.columns > 3;
+  bool has_zeros = true;
+  for (std::size_t k = labels; reader.next(row); ++k) {
+    const auto is_entry = [](const std::string& field) {
+      return field.empty() || looks_numeric(field) || parse_real(field);
+    };
+    if (!std::all_of(row.fields.begin() + std::ptrdiff_t(labels), row.fields.end(), is_entry))
+      return;
+    if (labels > 0 && row.fields[0] != layout.headings[k]) return;
+    has_zeros = has_zeros && parse_real(row.fields[k]) == 0;
+  }
+  const std::string advice = "an adjacency matrix: save that as .npy";
+  if (is_sure && (has_zeros || labels > 0)) {
+    throw format_error("it looks like " + advice +
+                       ". If it is an edge list, give --weight or --unweighted");
+  }
+  if (!layout.starts_with_header && (has_zeros || layout.columns > 3))
+    read.warnings.push_back("it is read as an edge list, but may be " + advice);
+}
+
+std::string column_name(const table_layout& layout, std::size_t k) {
+  return layout.headings.empty() ? std::to_string(k + 1) : shown(layout.headings[k]);
+}
+
 }  // namespace
 
 graph parse_edge_list(std::string_view given, const read_options& options) {
   // Excel's "sep=;" gives way to an empty line, so that the others keep their numbers.
-  const std::string_view text =
-      given.starts_with("sep=") ? given.substr(std::min(given.find('\n'), given.size())) : given;
+  const std::string text = without_title(
+      given.starts_with("sep=") ? given.substr(std::min(given.find('\n'), given.size())) : given);
   const table_layout layout = find_layout(text, options);
   graph read{.format = layout.format(), .weights = "all 1"};
   if (layout.weight) {
@@ -169,16 +205,39 @@ graph parse_edge_list(std::string_view given, const read_options& options) {
   record_reader reader(text, layout.delimiter);
   record row;
   if (layout.starts_with_header) reader.next(row);
+  std::string arrow;
+  bool says_undirected = false;
   while (reader.next(row)) {
     check_row(row, layout, options);
+    if (layout.arrow && arrow.empty()) arrow = row.fields[*layout.arrow];
+    if (layout.arrow && row.fields[*layout.arrow] != arrow) {
+      throw format_error(row.line, "it has " + shown(row.fields[*layout.arrow]) +
+                                       " where the first edge has " + shown(arrow));
+    }
+    says_undirected |=
+        layout.direction && lower_case(row.fields[*layout.direction]) == "undirected";
     read.edges.push_back({names.number_of(row.fields[layout.from], row.line),
                           names.number_of(row.fields[layout.to], row.line),
                           layout.weight ? weights.read(row.fields[*layout.weight], row.line) : 1});
   }
   if (read.edges.empty()) throw format_error(row.line, "it has a header, but no edges");
+  if (options.weight_column.empty() && !options.unweighted) check_not_matrix(text, layout, read);
   weights.finish();
   names.finish(read);
   check_comments(text, read.names);
+
+  read.undirected = arrow == "--" || arrow == "<->";
+  if (says_undirected && !options.undirected) {
+    read.warnings.push_back("column " + column_name(layout, *layout.direction) +
+                            " says Undirected, but edges are read as directed: see --undirected");
+  }
+  if (!layout.passed_over.empty()) {
+    std::string columns;
+    for (const std::size_t k : layout.passed_over)
+      columns += (columns.empty() ? "" : ", ") + column_name(layout, k);
+    read.warnings.push_back("every weight is 1, and columns " + columns +
+                            " are unused: see --weight and --unweighted");
+  }
   return read;
 }
 

@@ -60,9 +60,21 @@ class numbered_graph {
 
 }  // namespace
 
+std::string_view matrix_market_banner(std::string_view text) {
+  for (bool is_first = true;; is_first = false) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+    if (!text.starts_with('%') && !text.starts_with('#')) return {};
+    const std::string_view line = text.substr(0, text.find('\n'));
+    const std::string_view words = line.substr(std::min(line.find_first_not_of("% "), line.size()));
+    // Lower down, a comment may only mention the format.
+    if ((is_first || line.starts_with("%%")) && lower_case(words.substr(0, 12)) == "matrixmarket")
+      return words;
+    text.remove_prefix(line.size());
+  }
+}
+
 graph parse_matrix_market(std::string_view text) {
-  const std::string_view start = text.substr(text.find_first_not_of("% \t\n"));
-  const std::string banner = lower_case(start.substr(0, start.find('\n')));
+  const std::string banner = lower_case(matrix_market_banner(text));
   record row;
   record_reader(banner, ' ').next(row);
   require_fields(row, 5, "%%MatrixMarket matrix coordinate FIELD SYMMETRY");
@@ -74,7 +86,7 @@ graph parse_matrix_market(std::string_view text) {
   };
   word(1, {"matrix"});
   word(2, {"coordinate"});
-  const std::string field = word(3, {"pattern", "integer", "real", "double"});
+  const std::string field = word(3, {"pattern", "integer", "unsigned-integer", "real", "double"});
   const std::string symmetry = word(4, {"general", "symmetric"});
 
   record_reader reader(text, ' ');
@@ -89,6 +101,11 @@ graph parse_matrix_market(std::string_view text) {
   const bool is_pattern = field == "pattern";
   while (reader.next(row)) {
     require_fields(row, is_pattern ? 2 : 3, is_pattern ? "ROW COLUMN" : "ROW COLUMN VALUE");
+    if (std::string& value = row.fields.back(); !is_pattern && !parse_real(value)) {
+      const std::size_t exponent = value.find_first_of("Dd");  // As Fortran writes a double.
+      if (exponent != std::string::npos && parse_real(value.substr(0, exponent)))
+        value[exponent] = 'e';
+    }
     matrix.add(row, 0);
   }
   matrix.read.undirected = symmetry == "symmetric";

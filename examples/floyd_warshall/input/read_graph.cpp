@@ -3,6 +3,7 @@
 #include "numbers.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -11,16 +12,11 @@
 namespace examples {
 namespace {
 
-bool is_matrix_market(std::string_view text) {
-  const std::size_t start = text.find_first_not_of(" \t\n");
-  const std::size_t word = text.find_first_not_of("% ", start);
-  return word != std::string_view::npos && text[start] == '%' &&
-         lower_case(text.substr(word, 12)) == "matrixmarket";
-}
-
 /// Its first line after the comments is "p KIND NODES ARCS". An edge list may have nodes "c" and
 /// "p".
 bool is_dimacs(std::string_view text) {
+  constexpr std::array<std::string_view, 9> kinds{"sp",  "edge", "max", "tw", "asn",
+                                                  "min", "col",  "cnf", "mat"};
   for (std::size_t at = 0; (at = text.find_first_not_of(" \t\n", at)) != std::string_view::npos;) {
     const std::string_view line = text.substr(at, text.find('\n', at) - at);
     at += line.size();
@@ -28,8 +24,7 @@ bool is_dimacs(std::string_view text) {
     record row;
     return line[0] == 'p' && line.find('"') == std::string_view::npos &&
            record_reader(line, ' ').next(row) && row.fields.size() == 4 && row.fields[0] == "p" &&
-           (row.fields[1] == "sp" || row.fields[1] == "edge" || row.fields[1] == "max" ||
-            row.fields[1] == "tw");
+           std::ranges::find(kinds, row.fields[1]) != kinds.end();
   }
   return false;
 }
@@ -59,7 +54,8 @@ void require_promised_format(const std::string& path, const graph& read) {
 
 graph parse_graph(std::string bytes, const read_options& options) {
   const std::string text = decode_text(std::move(bytes));
-  if (is_matrix_market(text)) return with_options(parse_matrix_market(text), options, false);
+  if (!matrix_market_banner(text).empty())
+    return with_options(parse_matrix_market(text), options, false);
   if (is_dimacs(text)) return with_options(parse_dimacs(text), options, false);
   return with_options(parse_edge_list(text, options), options, true);
 }

@@ -19,6 +19,9 @@ graph read_graph(const std::string& path, const read_options& options);
 /// Any of the text formats, from a file's bytes.
 graph parse_graph(std::string bytes, const read_options& options);
 
+/// The line "MatrixMarket ...", if it is among the comments at the top, with no marks before it.
+std::string_view matrix_market_banner(std::string_view text);
+
 // One for each format. The text is decoded.
 graph parse_matrix_market(std::string_view text);
 graph parse_dimacs(std::string_view text);

@@ -182,9 +182,51 @@ std::vector<std::size_t> used_columns(std::string_view text, const table_layout&
   return used;
 }
 
+/// `rows` reads those under any header. With no headings, pandas's index shows by counting from 0
+/// beside two columns of words.
+bool counts_rows(record_reader rows) {
+  std::int64_t count = 0;
+  for (record row; rows.next(row); ++count) {
+    if (row.fields.size() < 4 || parse_integer(row.fields[0]) != count ||
+        looks_numeric(row.fields[1]) || looks_numeric(row.fields[2])) {
+      return false;
+    }
+  }
+  return count > 0;
+}
+
+/// Sets aside the columns that hold neither nodes nor weights. `first` is the first edge.
+void find_other_columns(const record& first, table_layout& layout) {
+  if (first.fields.size() != layout.columns || layout.columns < 3) return;
+  for (const std::string_view arrow : {"->", "-->", "=>", "\u2192", "--", "<->"}) {
+    if (first.fields[1] == arrow) layout.arrow = 1;
+  }
+  for (std::size_t k = 2; k < layout.headings.size(); ++k) {
+    const std::string value = lower_case(first.fields[k]);
+    if (value == "directed" || value == "undirected") layout.direction = k;
+  }
+}
+
 }  // namespace
 
+std::string without_title(std::string_view text) {
+  constexpr std::size_t most_lines = 10;
+  for (const char delimiter : {',', ';', '\t'}) {
+    record_reader lines(text, delimiter);
+    std::size_t skipped = 0;
+    for (std::size_t count = 0; count < most_lines && skipped < text.size(); ++count) {
+      const std::string_view line = lines.take_line();
+      const std::vector<std::string> fields = survey(line, delimiter).first;
+      if (named_ends(fields)) return std::string(count, '\n').append(text.substr(skipped));
+      if (std::ssize(fields) - std::ranges::count(fields, "") > 1) break;
+      skipped += line.size() + 1;
+    }
+  }
+  return std::string(text);
+}
+
 bool looks_numeric(std::string field) {
+  field = without_grouping(field);
   std::ranges::replace(field, ',', '.');
   return field.find_first_of("0123456789") != std::string::npos && parse_real(field);
 }
@@ -219,10 +261,17 @@ table_layout find_layout(std::string_view text, const read_options& options) {
       layout.starts_with_header ? first.fields : headings_in(reader.comment(), layout);
   layout.weight = chosen_weight(layout, options.weight_column, first.line);
 
+  record_reader edges(text, delimiter);
+  record first_edge;
+  if (layout.starts_with_header) edges.next(first_edge);
+  const bool is_indexed = layout.headings.empty() ? counts_rows(edges) : has_index(layout.headings);
+  if (edges.next(first_edge)) find_other_columns(first_edge, layout);
+
   // The nodes are in the columns headed so, or else the first two that aren't something else.
   std::vector<std::size_t> others = used_columns(text, layout);
   std::erase_if(others, [&](std::size_t k) {
-    return k == layout.weight || (k == 0 && has_index(layout.headings));
+    return k == layout.weight || k == layout.arrow || k == layout.direction ||
+           (k == 0 && is_indexed);
   });
   if (others.size() < 2)
     throw format_error(first.line, "there aren't two columns left for the nodes");
@@ -233,6 +282,7 @@ table_layout find_layout(std::string_view text, const read_options& options) {
   }
   std::erase_if(others, [&](std::size_t k) { return k == layout.from || k == layout.to; });
   if (!layout.weight && others.size() == 1) layout.weight = others[0];
+  if (!layout.weight && !options.unweighted) layout.passed_over = others;
   // NetworkX writes "{}" after an edge that has no attributes.
   if (options.unweighted || (layout.weight && first.fields[*layout.weight] == "{}"))
     layout.weight.reset();

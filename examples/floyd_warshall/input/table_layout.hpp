@@ -13,10 +13,16 @@ struct table_layout {
   std::size_t from = 0;
   std::size_t to = 1;
   std::optional<std::size_t> weight = {};
+  std::optional<std::size_t> arrow = {};      ///< As in "a -> b".
+  std::optional<std::size_t> direction = {};  ///< Gephi's, which says "Directed" or "Undirected".
+  std::vector<std::size_t> passed_over = {};  ///< Columns of which any may have been the weights.
 
   /// "edge list (commas, header, from column 1 to column 2)"
   [[nodiscard]] std::string format() const;
 };
+
+/// The same lines, with those of a title above a header emptied.
+std::string without_title(std::string_view text);
 
 /// Throws where the text could be read in two ways.
 table_layout find_layout(std::string_view text, const read_options& options);
