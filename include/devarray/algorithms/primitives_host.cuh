@@ -24,6 +24,15 @@ void queue_serial(const call_site& where, const Work& work, const handle<Out, 1>
              {inputs.use(op, access_mode::read), std::size_t(inputs.size())}...);
 }
 
+/// Copies `from` in the order of `key(index)`. libstdc++ 12's `stable_sort` draws a warning from clang.
+template <class T, std::invocable<std::size_t> Key>
+void copy_sorted(std::span<T> to, std::span<const T> from, const Key& key) {
+  std::vector<std::size_t> order(from.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(key(i), i); });
+  std::ranges::transform(order, to.begin(), [&](std::size_t i) { return from[i]; });
+}
+
 template <class T>
 void sort_keys(const handle<T, 1>& in, const handle<T, 1>& out, const call_site& where) {
   const auto key = [](const T& value) {
@@ -31,8 +40,7 @@ void sort_keys(const handle<T, 1>& in, const handle<T, 1>& out, const call_site&
     return std::isnan(x) ? std::pair(std::signbit(x) ? -1 : 1, compute_t<T>()) : std::pair(0, x);
   };
   const auto work = [key](std::span<T> to, std::span<const T> from) {
-    std::ranges::copy(from, to.begin());
-    std::ranges::stable_sort(to, {}, key);
+    copy_sorted(to, from, [&](std::size_t i) { return key(from[i]); });
   };
   queue_serial(where, work, out, in);
 }
@@ -42,10 +50,7 @@ void sort_by_key(const handle<Key, 1>& keys, int bits, const handle<index_t, 1>&
                  const handle<index_t, 1>& out, const call_site& where) {
   const auto work = [bits](std::span<index_t> to, std::span<const index_t> from,
                            std::span<const Key> by) {
-    std::iota(to.begin(), to.end(), 0);
-    std::ranges::stable_sort(to, {},
-                             [&](index_t i) { return std::uint64_t{by[i]} << (64 - bits); });
-    for (index_t& i : to) i = from[i];
+    copy_sorted(to, from, [&](std::size_t i) { return std::uint64_t{by[i]} << (64 - bits); });
   };
   queue_serial(where, work, out, in, keys);
 }

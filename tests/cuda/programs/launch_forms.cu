@@ -55,7 +55,7 @@ int main() {
   ::ops::put<<<dim3(1, 1), 1, 0, 0>>>(next++);  // NOLINT(modernize-use-nullptr)
   overloaded<<<1, 1>>>(next++, {5, 6});
   times<0><<<1, 1>>>(next++, 0);
-  times<(4 >> 1)> < < < 16 >> 4, 1 << 3 >>> (next++, 4);
+  times<(4 >> 1)><<<(16 >> 4), 1 << 3>>>(next++, 4);
   add_all<<<1, 1>>>(next++, 10, 15, 20);
 
   void (*table[])(int*, int) = {overloaded, times<3, int>};

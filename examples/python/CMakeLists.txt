@@ -1,5 +1,0 @@
-if(Python3_Development.Module_FOUND)
-  Python3_add_library(_blur MODULE WITH_SOABI extension.cu)
-  devarray_configure(_blur)
-  set_target_properties(_blur PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-endif()
