@@ -8,7 +8,7 @@ option(DEVARRAY_SIMULATOR "Build them for the CPU simulator" OFF)
 option(DEVARRAY_NVTX "Name each launch and transfer for Nsight" OFF)
 
 include(GNUInstallDirs)
-find_package(CUDAToolkit 13.0 REQUIRED GLOBAL)
+find_package(CUDAToolkit 12.8 REQUIRED GLOBAL)
 find_package(Threads REQUIRED GLOBAL)
 
 # The headers with no back end, which devarray_use_simulator builds on.

@@ -38,3 +38,15 @@ if(NOT Python3_EXECUTABLE)
   find_program(Python3_EXECUTABLE python3 HINTS ${PROJECT_SOURCE_DIR}/.deps/python/bin)
 endif()
 find_package(Python3 3.9 QUIET COMPONENTS Interpreter OPTIONAL_COMPONENTS Development.Module)
+
+if(Python3_Development.Module_FOUND)
+  execute_process(COMMAND ${Python3_EXECUTABLE} -c "import nanobind; print(nanobind.__path__[0])"
+                  OUTPUT_VARIABLE nanobind_root OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+if(nanobind_root)
+  add_library(nanobind_headers INTERFACE IMPORTED)
+  target_include_directories(nanobind_headers INTERFACE ${nanobind_root}/include
+                                                        ${nanobind_root}/ext/robin_map/include)
+  target_compile_features(nanobind_headers INTERFACE cxx_std_20)
+  target_link_libraries(nanobind_headers INTERFACE Python3::Module)
+endif()

@@ -3,7 +3,7 @@ if(TARGET devarray::devarray)
 endif()
 
 include(CMakeFindDependencyMacro)
-find_dependency(CUDAToolkit 13.0)
+find_dependency(CUDAToolkit 12.8)
 find_dependency(Threads)
 
 include("${CMAKE_CURRENT_LIST_DIR}/devarray-targets.cmake")

@@ -59,7 +59,7 @@ endfunction()
 function(devarray_warn target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-lineinfo;-Wno-deprecated-gpu-targets>")
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # g++ 12 sees overlapping copies in ordinary std::string concatenation.
     target_compile_options(${target} PRIVATE
@@ -76,8 +76,12 @@ function(devarray_allow_quick_kernels target)
   if(NOT DEVARRAY_QUICK_KERNELS OR DEVARRAY_SIMULATOR)
     return()
   endif()
-  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max>)
+  if(CMAKE_CUDA_ARCHITECTURES MATCHES "^[0-9]+$")
+    set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES}-virtual)
+  endif()
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Ofc=max>)
+  endif()
   if(NOT "RUNS" IN_LIST ARGN)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fsyntax-only>)
     set_target_properties(${target} PROPERTIES RULE_LAUNCH_LINK true)

@@ -55,6 +55,31 @@ install_build_dependencies() {
   need lapack.h liblapacke-dev liblapacke
 }
 
+# Stops with advice if nvcc can't make code for a card that is in use.
+check_toolkit() {
+  local cards card known
+  [[ -z ${CUDAARCHS:-} ]] && known=$("${CUDACXX:-nvcc}" --list-gpu-code 2>/dev/null) &&
+    cards=$(nvidia-smi ${CUDA_VISIBLE_DEVICES:+--id="$CUDA_VISIBLE_DEVICES"} \
+      --query-gpu=compute_cap --format=csv,noheader 2>/dev/null) || return 0
+  for card in ${cards//./}; do
+    ((card >= 60)) ||
+      die "this GPU is sm_$card, and devarray needs sm_60 or later. DEVARRAY_PRESET=sim uses the simulator"
+    grep -qx "sm_$card" <<<"$known" && continue
+    ((card < 75)) || die "this GPU is sm_$card, which is newer than your nvcc: install the latest CUDA Toolkit"
+    die "this GPU is sm_$card, which CUDA 13 can't target. Install CUDA 12.8, and put it first in PATH:
+  micromamba create -p ~/cuda12 -c conda-forge cuda-toolkit=12.8 && export PATH=~/cuda12/bin:\$PATH"
+  done
+}
+
+# The oldest toolkit that is supported, in .deps/cuda12. Of its large libraries it has only the headers.
+install_old_toolkit() {
+  local into=(--yes --quiet --prefix "$root/.deps/cuda12" --override-channels -c conda-forge)
+  [[ -f $root/.deps/cuda12/targets/$(uname -m)-linux/include/cufft.h ]] && return
+  micromamba create "${into[@]}" cuda-nvcc-impl=12.8
+  micromamba install "${into[@]}" --no-deps libcublas-dev=12.8 libcusolver-dev=11.7.3 \
+    libcusparse-dev=12.5.8 libcufft-dev=11.3.3
+}
+
 # Optional for users: without it, heat_mpi isn't built.
 install_mpi() {
   command -v mpicxx >/dev/null || apt_install libopenmpi-dev openmpi-bin || die "could not install MPI"
@@ -88,5 +113,6 @@ install_numpy() {
 }
 
 install_python_tools() {
-  [[ -x $root/.deps/python/bin/mypy ]] || pip_install 'ruff==0.14.*' 'mypy==1.18.*' numpy
+  "$root/.deps/python/bin/python" -c 'import mypy, scikit_build_core' 2>/dev/null ||
+    pip_install 'ruff==0.14.*' 'mypy==1.18.*' numpy 'nanobind>=2.4,<4' scikit-build-core
 }

@@ -4,7 +4,20 @@ devarray_configure(quickstart)
 target_compile_options(quickstart PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O3>)
 
 add_subdirectory(recipes)
-add_subdirectory(python)
+
+if(Python3_Development.Module_FOUND)
+  Python3_add_library(_blur MODULE WITH_SOABI python/extension.cu)
+  devarray_configure(_blur)
+  devarray_allow_quick_kernels(_blur)
+  set_target_properties(_blur PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+endif()
+if(nanobind_root)  # pip builds the module. This is for the warnings, and for lint.
+  add_library(formulas OBJECT python/formulas.cu)
+  devarray_configure(formulas)
+  devarray_allow_quick_kernels(formulas)
+  target_link_libraries(formulas PRIVATE nanobind_headers)
+  set_target_properties(formulas PROPERTIES EXCLUDE_FROM_ALL ${DEVARRAY_SIMULATOR})
+endif()
 
 # CLI11, libpng and the CPU references stay in .cpp files, which compile once and without nvcc.
 add_library(example_common STATIC common/command_line.cpp common/image.cpp

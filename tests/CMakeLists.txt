@@ -32,9 +32,9 @@ devarray_add_mergeable_sources(tests pairs.cu rows.cu fuse.cu)
 devarray_add_mergeable_sources(tests stencil.cu stencil_kernels.cu heat.cu)
 devarray_add_mergeable_sources(tests autotune.cu collectives.cu guvectorize.cu members.cu)
 devarray_add_mergeable_sources(tests evaluate.cu gather.cu numbers.cu rearrange.cu subscripts.cu)
-devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu kernel.cu launch.cu maths.cu mdspan.cu
-                                     memory.cu npy.cu runtime.cu slicing.cu stream.cu transpose.cu
-                                     ufunc.cu)
+devarray_add_mergeable_sources(tests array.cu dlpack.cu graph.cu guest.cu kernel.cu launch.cu maths.cu
+                                     mdspan.cu memory.cu npy.cu runtime.cu slicing.cu stream.cu
+                                     transpose.cu ufunc.cu)
 devarray_add_mergeable_sources(tests algorithms.cu along_axes.cu docs.cu floyd_warshall.cu histogram.cu
                                      large.cu matmul.cu random.cu reduce.cu thrust.cu)
 target_link_libraries(tests PRIVATE graph_tool)
@@ -89,6 +89,13 @@ endfunction()
 add_program_test(static_lifetime)
 add_program_test(kernel_fault)
 set_tests_properties(program/kernel_fault PROPERTIES DISABLED ${DEVARRAY_SIMULATOR})
+
+add_program_test(odd_devices)
+add_test(NAME program/no_pools COMMAND odd_devices no_pools)
+set_tests_properties(program/no_pools PROPERTIES FAIL_REGULAR_EXPRESSION "."
+                     DISABLED $<NOT:$<BOOL:${DEVARRAY_SIMULATOR}>>)
+# The simulator doesn't free a reset device's graphs.
+set_tests_properties(program/odd_devices program/no_pools PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 add_program_test(nvtx)
 add_subdirectory(linking)
@@ -146,8 +153,9 @@ if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=address")
                     OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
     string(APPEND preload ${path} :)
   endforeach()
-  set_tests_properties(examples/python PROPERTIES
-    ENVIRONMENT "LD_PRELOAD=${preload};ASAN_OPTIONS=detect_leaks=0")
+  set(python_environment LD_PRELOAD=${preload} ASAN_OPTIONS=detect_leaks=0)
+  set_tests_properties(examples/python PROPERTIES ENVIRONMENT "${python_environment}")
 endif()
+add_subdirectory(nanobind)
 
 include(build_tests.cmake)

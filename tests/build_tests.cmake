@@ -21,6 +21,7 @@ endfunction()
 
 # Each public header compiles alone.
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/devarray/*.cuh)
+list(FILTER headers EXCLUDE REGEX nanobind)  # nanobind/bindings.cu includes it first.
 list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
 foreach(header IN LISTS headers)
   cmake_path(GET header STEM stem)

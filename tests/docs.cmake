@@ -2,7 +2,7 @@
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 set(included README_1.inc simulator_1.inc)  # build_tests.cmake and cuda/driver.py take these.
-foreach(test docs.cu fft.cu linalg.cu mpi.cu numpy/npz.cu solvers.cu stencil.cu)
+foreach(test docs.cu fft.cu linalg.cu mpi.cu nanobind/bindings.cu numpy/npz.cu solvers.cu stencil.cu)
   file(STRINGS ${test} lines REGEX "\\.inc")
   list(APPEND included ${lines})
 endforeach()

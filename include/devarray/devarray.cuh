@@ -27,4 +27,5 @@
 #include <devarray/launch/for_each.cuh>
 #include <devarray/launch/launch.cuh>
 #include <devarray/runtime/capture/graph.cuh>
+#include <devarray/runtime/memory/allocator.cuh>
 #include <devarray/runtime/order/timing.cuh>

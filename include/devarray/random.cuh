@@ -138,7 +138,7 @@ class generator {
 
  private:
   static void refuse_capture(const site& where) {
-    if (detail::this_thread().capture == nullptr) return;
+    if (!detail::in_capture()) return;
     throw error(
         "a random draw can't be captured, because every replay would give the same values: draw "
         "into an array before each replay",

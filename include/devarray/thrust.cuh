@@ -18,27 +18,34 @@
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
-/// Thrust's temporaries, from the pool, in the order of one stream.
+/// Thrust's temporaries, from where arrays come, in the order of one stream.
 class thrust_allocator {
  public:
   using value_type = char;
 
   explicit thrust_allocator(const call_site& where)
-      : context_(&current_context(where)), stream_(current_stream()), where_(where) {}
+      : context_(&current_context(where)),
+        source_(current_resource(*context_)),
+        stream_(current_stream()),
+        where_(where) {}
 
   char* allocate(std::ptrdiff_t count) {
     const auto bytes = static_cast<std::size_t>(count);
+    if (source_ && bytes > 0) return static_cast<char*>(source_->allocate(bytes, stream_, where_));
     return static_cast<char*>(allocate_or_throw(*context_, bytes, where_, [&](void** memory) {
       return context_->pool.allocate(memory, bytes, stream_);
     }));
   }
 
-  void deallocate(char* memory, std::size_t /*count*/) noexcept {
-    if (memory != nullptr) succeeded(cudaFreeAsync(memory, stream_));
+  void deallocate(char* memory, std::size_t count) noexcept {
+    if (memory == nullptr) return;
+    if (source_) return source_->deallocate(memory, count, stream_);
+    succeeded(context_->pool.free(memory, stream_));
   }
 
  private:
   device_context* context_;
+  std::shared_ptr<resource> source_;
   cudaStream_t stream_;
   call_site where_;
 };
@@ -49,7 +56,7 @@ class thrust_allocator {
 /// returns something that it computed. Throws in a capture.
 [[nodiscard]] inline auto thrust_policy(
     const detail::call_site& where = detail::call_site::current()) {
-  if (detail::this_thread().capture != nullptr) {
+  if (detail::in_capture()) {
     throw error("Thrust's algorithms may wait, so they can't be captured", where);
   }
 #if defined(DEVARRAY_SIMULATOR)

@@ -112,6 +112,11 @@ std::optional<std::size_t> column_headed(const std::vector<std::string>& heading
   return std::ranges::find_if(headings, matches) - headings.begin();
 }
 
+bool is_arrow(std::string_view field) {
+  constexpr std::array<std::string_view, 6> arrows{"->", "-->", "=>", "\u2192", "--", "<->"};
+  return std::ranges::find(arrows, field) != arrows.end();
+}
+
 /// Whether the first row is a header. `rest` reads the rows after it.
 bool is_header(const record& first, record_reader rest, const std::string& weight_name) {
   const std::vector<std::string>& top = first.fields;
@@ -128,7 +133,8 @@ bool is_header(const record& first, record_reader rest, const std::string& weigh
       recurs |= !top[k].empty() && (row.fields[0] == top[k] || row.fields[1] == top[k]);
   }
   if (top[0].empty() && all_numbers[0] && rows > 0) return true;  // pandas heads its index so.
-  if (has_number || recurs || rows == 0) return false;
+  if (top[0].empty() && rows > 2 && rows + 1 == std::ssize(top)) return true;  // And a matrix.
+  if (has_number || recurs || rows == 0 || is_arrow(top[1])) return false;
   for (std::size_t k = 0; k < top.size(); ++k) {
     if (all_numbers[k] && !top[k].empty()) return true;
   }
@@ -198,9 +204,7 @@ bool counts_rows(record_reader rows) {
 /// Sets aside the columns that hold neither nodes nor weights. `first` is the first edge.
 void find_other_columns(const record& first, table_layout& layout) {
   if (first.fields.size() != layout.columns || layout.columns < 3) return;
-  for (const std::string_view arrow : {"->", "-->", "=>", "\u2192", "--", "<->"}) {
-    if (first.fields[1] == arrow) layout.arrow = 1;
-  }
+  if (is_arrow(first.fields[1])) layout.arrow = 1;
   for (std::size_t k = 2; k < layout.headings.size(); ++k) {
     const std::string value = lower_case(first.fields[k]);
     if (value == "directed" || value == "undirected") layout.direction = k;

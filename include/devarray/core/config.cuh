@@ -22,6 +22,10 @@
 #define DEVARRAY_BEGIN_PER_LIBRARY _Pragma("GCC visibility push(hidden)")
 #define DEVARRAY_END_PER_LIBRARY _Pragma("GCC visibility pop")
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 600
+#  error "devarray needs sm_60 or later, and CUDA 12's default is sm_52: name your card with -arch"
+#endif
+
 // Undefined in a plain .cpp file, which can hold arrays but not run kernels.
 #if defined(__CUDACC__) || defined(DEVARRAY_SIMULATOR)
 #  define DEVARRAY_HAS_KERNELS 1

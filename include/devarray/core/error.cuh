@@ -1,5 +1,6 @@
 #pragma once
 
+#include <devarray/core/advice.cuh>
 #include <devarray/core/text.cuh>
 
 #include <stdexcept>
@@ -45,26 +46,13 @@ class DEVARRAY_ONE_PER_PROCESS cuda_error : public error {
  public:
   cuda_error(cudaError_t code, std::string_view action, const std::source_location& where = {})
       : error(detail::concat(action, " failed: ", cudaGetErrorString(code), " [",
-                             cudaGetErrorName(code), "]", advice(code)),
+                             cudaGetErrorName(code), "]", detail::advice(code)),
               where),
         code_(code) {}
 
   [[nodiscard]] cudaError_t code() const noexcept { return code_; }
 
  private:
-  static const char* advice(cudaError_t code) {
-    switch (code) {
-      case cudaErrorInsufficientDriver:
-      case cudaErrorNoDevice:
-        return ". No usable GPU was found; devarray_use_simulator() builds a program for the CPU";
-      case cudaErrorNoKernelImageForDevice:
-        return ". The program was compiled for another GPU; rebuild it with -arch=native";
-      case cudaErrorIllegalAddress:
-        return ". An earlier kernel touched memory it doesn't own; -DDEVARRAY_CHECKED names it";
-      default: return "";
-    }
-  }
-
   cudaError_t code_;
 };
 

@@ -6,47 +6,68 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail::dlpack {
 
+/// The stream in whose order the other library reuses memory, where that is known and will last.
+/// Memory then changes hands with no wait on the host.
+struct lasting_stream {
+  cudaStream_t handle = nullptr;
+  std::shared_ptr<void> owner;
+};
+
 /// A foreign tensor, given back once the work on it is done. Unlike `adopted_storage`, it holds no
 /// lock in the deleter, which may take Python's.
 template <managed_tensor Managed>
 class borrowed final : public storage {
  public:
-  borrowed(device_context& context, void* first, Managed* tensor)
-      : storage(context, first), tensor_(tensor) {}
+  borrowed(device_context& context, void* first, Managed* tensor, lasting_stream producer)
+      : storage(context, first), tensor_(tensor), producer_(std::move(producer)) {}
 
   ~borrowed() override {
-    release([&] { uses().wait_on_host(footprint::everything()); });
+    release([&] {
+      const relaxed_capture_mode relaxed;
+      if (producer_.handle == nullptr || is_captured(producer_.handle)) {
+        uses().wait_on_host(footprint::everything());
+        return;
+      }
+      for (const marker& point : uses().ends_of_conflicts(footprint::everything()))
+        wait_for(producer_.handle, point);
+    });
     if (const auto deleter = read<record<Managed>>(tensor_).deleter) deleter(tensor_);
   }
 
  private:
   Managed* tensor_;
+  lasting_stream producer_;
 };
 
 /// Keeps an array's memory until the consumer's work on it is done. The consumer may let go with
 /// that work still queued, on the stream that was current here, which may be destroyed by then.
 class loan final : public storage {
  public:
-  loan(std::shared_ptr<storage> lent, const footprint& what)
+  loan(std::shared_ptr<storage> lent, const footprint& what, lasting_stream consumer)
       : storage(lent->context(), nullptr),
         lent_(std::move(lent)),
         what_(what),
-        on_default_stream_(current_timeline(context()) == context().legacy) {}
+        consumer_(std::move(consumer)) {
+    if (current_timeline(context()) == context().legacy) consumer_.handle = cudaStreamLegacy;
+  }
 
+  /// The consumer may be capturing, on a stream that the library hasn't seen.
   ~loan() override {
+    const relaxed_capture_mode relaxed;
     release([&] {
-      if (on_default_stream_) {
-        operation({}, cudaStreamLegacy).touch(lent_, what_);
+      if (consumer_.handle != nullptr) {
+        operation({}, consumer_.handle).touch(lent_, what_);
       } else {
         context().wait({});
       }
     });
+    lent_.reset();
   }
 
  private:
   std::shared_ptr<storage> lent_;
   footprint what_;
-  bool on_default_stream_;
+  lasting_stream consumer_;
 };
 
 /// A record, and all that it points to. The record's deleter destroys it.
@@ -54,7 +75,8 @@ template <managed_tensor Managed, int N>
 class exported {
  public:
   template <element T>
-  exported(const handle<T, N>& array, access_mode mode, const call_site& where)
+  exported(const handle<T, N>& array, access_mode mode, lasting_stream consumer,
+           const call_site& where)
       : layout_(array.layout) {
     record<Managed> made{};
     made.contents = {.data = array.lend(mode),
@@ -74,7 +96,9 @@ class exported {
           mode == access_mode::read || array.layout.repeats_elements() ? read_only_flag : 0;
     }
     std::memcpy(bytes_.data(), &made, sizeof made);
-    if (array.size() > 0) loan_ = make_storage<loan>(array.owner, footprint{array.span(), mode});
+    if (array.size() == 0) return;
+    loan_ = make_storage<loan>(array.owner, footprint{array.span(), mode}, std::move(consumer));
+    if (in_foreign_capture()) give_to_graph(current_stream(), loan_, where);
   }
 
   exported(const exported&) = delete;

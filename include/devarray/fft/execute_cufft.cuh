@@ -31,7 +31,6 @@ struct plan_key {
   problem sizes;
   cudaDataType in;
   cudaDataType out;
-  int device;
 };
 
 /// A plan with no workspace of its own.
@@ -62,20 +61,16 @@ class cufft_plan {
   bool is_captured = false;  ///< A graph may use it at any time.
 };
 
-/// A plan's stream and workspace are state, so threads take turns to queue their transforms.
+/// One device's plans. A plan's stream and workspace are state, so threads take turns to queue
+/// their transforms.
 class plan_cache {
  public:
-  static plan_cache& get() {
-    static plan_cache& only = *new plan_cache;
-    return only;
-  }
-
   cufft_plan& find(const plan_key& key, const call_site& where) {
     const auto found = std::ranges::find(plans_, key, &cufft_plan::key);
     if (found != plans_.end()) {
       plans_.splice(plans_.begin(), plans_, found);
     } else {
-      if (this_thread().capture == nullptr) make_room(where);
+      if (!in_capture()) make_room(where);
       const outside_capture outside;  // Planning allocates.
       plans_.emplace_front(key, where);
     }
@@ -91,7 +86,6 @@ class plan_cache {
     while (std::ranges::count(plans_, false, &cufft_plan::is_captured) >= most_plans) {
       auto oldest = std::prev(plans_.end());
       while (oldest->is_captured) --oldest;
-      const device_scope scope(oldest->key.device, where);
       devarray::synchronize(where);  // A queued transform may still need its tables.
       plans_.erase(oldest);
     }
@@ -104,11 +98,10 @@ class plan_cache {
 template <class In, class Out>
 void execute(const problem& sizes, const handle<In, 1>& in, const handle<Out, 1>& out, bool inverse,
              const call_site& where) {
-  plan_cache& cache = plan_cache::get();
+  auto& cache = device_state<plan_cache>(where);
   const std::lock_guard lock(cache.mutex);
-  cufft_plan& plan =
-      cache.find({sizes, cufft_type<In>, cufft_type<Out>, current_device_id(where)}, where);
-  plan.is_captured = plan.is_captured || this_thread().capture != nullptr;
+  cufft_plan& plan = cache.find({sizes, cufft_type<In>, cufft_type<Out>}, where);
+  plan.is_captured = plan.is_captured || in_capture();
 
   const auto workspace =
       handle<std::byte, 1>::allocate(std::max<std::size_t>(plan.workspace_bytes, 1), where);

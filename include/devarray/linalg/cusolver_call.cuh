@@ -28,22 +28,21 @@ __global__ void list_items_kernel(items<T> all, view<T*> addresses) {
   for (const index_t item : grid_stride(addresses.size())) addresses[item] = all[item];
 }
 
-/// Each device has one handle, which is never destroyed. Its stream is state, so threads take
-/// turns.
-class cusolver_call {
-  struct slot {
-    std::mutex mutex;
-    cusolverDnHandle_t handle = nullptr;
-    gesvdjInfo_t svd_settings = nullptr;
-    syevjInfo_t eigh_settings = nullptr;
-  };
+struct cusolver_slot {
+  std::mutex mutex;
+  cusolverDnHandle_t handle = nullptr;
+  gesvdjInfo_t svd_settings = nullptr;
+  syevjInfo_t eigh_settings = nullptr;
+};
 
+/// Each device has one handle. Its stream is state, so threads take turns.
+class cusolver_call {
  public:
   cusolver_call(const char* action, const call_site& where)
       : action_(action),
         range_(action),
         op_(where),
-        own_(slot_of(op_.context().id)),
+        own_(device_state<cusolver_slot>(where)),
         lock_(own_.mutex) {
     refuse_in_capture(action, where);
     if (own_.handle == nullptr) {
@@ -88,11 +87,6 @@ class cusolver_call {
   [[nodiscard]] syevjInfo_t eigh_settings() const { return own_.eigh_settings; }
 
  private:
-  static slot& slot_of(int device) {
-    static auto& slots = *new std::vector<slot>(static_cast<std::size_t>(device_count()));
-    return slots[static_cast<std::size_t>(device)];
-  }
-
   void check(cusolverStatus_t status) const {
     if (status == CUSOLVER_STATUS_SUCCESS) return;
     cudaGetLastError();
@@ -107,7 +101,7 @@ class cusolver_call {
   trace_range range_;
   std::vector<handle<std::byte, 1>> borrowed_;  // They outlive the operation.
   operation op_;
-  slot& own_;
+  cusolver_slot& own_;
   std::lock_guard<std::mutex> lock_;
 };
 

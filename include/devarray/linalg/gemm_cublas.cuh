@@ -17,16 +17,15 @@ inline void check(cublasStatus_t status, const char* action, const call_site& wh
               where);
 }
 
-/// Calls `use(handle)` with the device's cuBLAS handle, which is made once and never destroyed. Its
-/// stream is state, so threads take turns.
+struct cublas_slot {
+  std::mutex mutex;
+  cublasHandle_t handle = nullptr;
+};
+
+/// Calls `use(handle)` with the device's cuBLAS handle. Its stream is state, so threads take turns.
 template <std::invocable<cublasHandle_t> Use>
 void with_cublas(const operation& op, const Use& use) {
-  struct slot {
-    std::mutex mutex;
-    cublasHandle_t handle = nullptr;
-  };
-  static auto& slots = *new std::vector<slot>(static_cast<std::size_t>(device_count()));
-  slot& own = slots[static_cast<std::size_t>(op.context().id)];
+  auto& own = device_state<cublas_slot>(op.where());
   const std::lock_guard lock(own.mutex);
   const outside_capture outside;  // cuBLAS sets itself up as it goes. Its stream stays captured.
   if (own.handle == nullptr) {

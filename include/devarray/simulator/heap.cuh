@@ -89,7 +89,8 @@ class heap {
   void release_all() {
     for (auto next = allocations_.begin(); next != allocations_.end();) {
       const allocation& old = next++->second;
-      if (old.owned && old.pool == nullptr && old.device == current_device) release(old.data);
+      const bool is_variable = !old.owned && old.kind != memory_kind::pinned;
+      if (!is_variable && old.pool == nullptr && old.device == current_device) release(old.data);
     }
   }
 

@@ -18,6 +18,8 @@ namespace devarray::simulator {
 
 inline thread_local cudaError_t last_error = cudaSuccess;
 
+inline thread_local cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+
 inline cudaError_t status(bool ok, cudaError_t otherwise) {
   return ok ? cudaSuccess : last_error = otherwise;
 }
@@ -85,6 +87,7 @@ class machine {
 
   heap memory;
   activity so_far;
+  bool has_pools = true;  ///< Tests turn it off, before the library's first call.
 
   // Streams
 
@@ -111,7 +114,26 @@ class machine {
     return built_in;
   }
 
+  /// Destroys the current device's streams and events.
+  void close_all() {
+    const auto take = [](auto* handle, int device) {
+      if (device == current_device) delete handle;
+      return device == current_device;
+    };
+    std::erase_if(open_, [&](cudaStream_t each) { return take(each, each->work->device); });
+    std::erase_if(events, [&](cudaEvent_t each) { return take(each, each->device); });
+  }
+
+  /// For a call that a capture in the global mode forbids, which then spoils it.
+  cudaError_t unless_capturing() {
+    if (capture_mode != cudaStreamCaptureModeGlobal) return cudaSuccess;
+    for (recording* capture : global_captures) capture->is_spoiled = true;
+    return status(global_captures.empty(), cudaErrorStreamCaptureUnsupported);
+  }
+
   scheduler streams;
+  std::set<cudaEvent_t> events;
+  std::set<recording*> global_captures;
 
   /// Thrust's algorithms run on the host, at once, so plain CUDA beside them can't be put off.
   bool has_thrust = false;
@@ -180,6 +202,15 @@ template <std::invocable<machine&> Use>
 cudaError_t with_machine(const Use& use) {
   const auto held = machine::get();
   return held->fatal == cudaSuccess ? use(*held.held) : status(false, held->fatal);
+}
+
+/// The same, for a call that waits or allocates.
+template <std::invocable<machine&> Use>
+cudaError_t outside_captures(const Use& use) {
+  return with_machine([&](machine& held) {
+    const cudaError_t allowed = held.unless_capturing();
+    return allowed == cudaSuccess ? use(held) : allowed;
+  });
 }
 
 /// Calls `use(machine, queue)` for a stream that is open.

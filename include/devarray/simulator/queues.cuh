@@ -19,7 +19,10 @@ using task = std::function<void()>;
 /// A capture. Every stream that has joined it adds to the one list.
 struct recording {
   std::vector<task> tasks;
+  std::vector<std::shared_ptr<void>> objects;  ///< The user's, which last as long as it does.
+  cudaGraph_t graph = nullptr;                 ///< What it will end as.
   bool is_open = true;
+  bool is_spoiled = false;
 };
 
 struct queue;
@@ -116,6 +119,7 @@ struct CUevent_st {
   devarray::simulator::point recorded;
   std::shared_ptr<std::chrono::steady_clock::time_point> time;
   bool has_timing = true;
+  int device = 0;
   std::shared_ptr<devarray::simulator::recording>
       capture;  ///< The one that it was last recorded in, if any.
 };
@@ -125,3 +129,8 @@ struct CUgraph_st {
 };
 
 struct CUgraphExec_st : CUgraph_st {};
+
+struct CUuserObject_st {
+  std::shared_ptr<void> object;
+  unsigned references;
+};

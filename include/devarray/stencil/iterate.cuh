@@ -60,7 +60,7 @@ class local_stepper {
     // arrays that it began with.
     constexpr int replayed = stencil_tuning::passes_in_graph;
     if (count >= stencil_tuning::least_passes_for_graph &&
-        schedule_.cost() < stencil_cost::host_bound && this_thread().capture == nullptr) {
+        schedule_.cost() < stencil_cost::host_bound && !in_capture()) {
       const graph passes = capture([&] { take(replayed); }, where_);
       for (; count >= replayed; count -= replayed) passes.launch({}, where_);
     }

@@ -20,7 +20,7 @@ class reduce_scratch {
       if (words > stream_words) noting->note_allocation(words * sizeof(unsigned));
       return board;
     }
-    if (this_thread().capture != nullptr || tiles > most_tiles(op)) {
+    if (op.is_recorded() || !op.context().pool.exists() || tiles > most_tiles(op)) {
       board.tickets = allocate(tickets_, tiles, op);
       const outside_capture outside;
       operation now(op.where());

@@ -18,10 +18,11 @@ class graph {
   void launch(const stream_ref& on = {}, const site& where = site::current()) const {
     detail::refuse_in_capture("a graph's launch", where);
     if (!executable_) throw launch_error("the graph holds nothing: make one with capture()", where);
+    cudaGraphExec_t executable = detail::usable(executable_, "the graph", where);
     const detail::trace_range range("graph");
     detail::operation op(where, on);
     for (const auto& [owner, what] : uses_) op.touch(owner, what);
-    detail::check(cudaGraphLaunch(executable_.get(), op.stream()), "launching a graph", where);
+    detail::check(cudaGraphLaunch(executable, op.stream()), "launching a graph", where);
   }
 
   /// For `capture`: ends the recording, and takes what it holds.
@@ -30,20 +31,18 @@ class graph {
     cudaGraphExec_t handle = nullptr;
     detail::check(cudaGraphInstantiate(&handle, recorded.finish(where), 0), "building a graph",
                   where);
-    executable_.reset(handle);
+    executable_ = detail::own(handle, destroy);
     uses_ = recorded.uses();
   }
 
  private:
-  struct deleter {
-    void operator()(cudaGraphExec_t handle) const {
-      const detail::outside_capture outside;
-      detail::succeeded(cudaGraphExecDestroy(handle));
-    }
-  };
+  static cudaError_t destroy(cudaGraphExec_t handle) {
+    const detail::relaxed_capture_mode relaxed;
+    return cudaGraphExecDestroy(handle);
+  }
 
   std::vector<detail::held_use> uses_;
-  std::unique_ptr<CUgraphExec_st, deleter> executable_;
+  detail::device_owned<CUgraphExec_st> executable_;
 };
 
 /// Calls `fn`, and records its device work in place of running it. Scalars are recorded by value.

@@ -1,6 +1,7 @@
 // How a capture learns about the arrays that its function touches.
 #pragma once
 
+#include <devarray/runtime/capture/foreign.cuh>
 #include <devarray/runtime/memory/storage.cuh>
 #include <devarray/runtime/order/thread_state.cuh>
 
@@ -35,10 +36,13 @@ template <std::derived_from<storage> Storage, class... Args>
 std::shared_ptr<storage> make_storage(Args&&... arguments) {
   const auto destroy = [](storage* dead) {
     if (capture_listener* capture = this_thread().capture) return capture->keep(dead);
+    if (in_foreign_capture())
+      return orphans::adopt(new orphans::entry{std::shared_ptr<storage>(dead)});
     delete dead;
   };
   capture_listener* const capture = this_thread().capture;
   const outside_capture outside;
+  if (!this_thread().capture_is_paused) orphans::free();
   std::shared_ptr<storage> made(new Storage(std::forward<Args>(arguments)...), destroy);
   if (capture != nullptr) capture->note_new(made.get());
   return made;

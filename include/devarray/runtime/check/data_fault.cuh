@@ -48,20 +48,20 @@ __device__ void report(fault_reporter faults, Value value, int axis, index_t ext
 
 #endif
 
-/// One for each device that has needed it, never destroyed.
+/// One for each life of a device that has needed it, never destroyed.
 class fault_mailbox {
  public:
   static fault_reporter reporter(device_context& context, const call_site& where) {
     const std::lock_guard lock(all().mutex);
     fault_mailbox* own = all().first;
-    while (own != nullptr && own->context_ != &context) own = own->next_;
+    while (own != nullptr && (own->context_ != &context || own->life_->is_over())) own = own->next_;
     if (own == nullptr) all().first = own = new fault_mailbox(context, where);
     return {own->gate_, own->record_, where};
   }
 
   static void throw_pending() {
     for (fault_mailbox* box = all().first; box != nullptr; box = box->next_) {
-      if (box->record_->is_raised != 0) box->empty();
+      if (!box->life_->is_over() && box->record_->is_raised != 0) box->empty();
     }
   }
 
@@ -80,6 +80,7 @@ class fault_mailbox {
       : context_(&context), next_(all().first) {
     const outside_capture outside;
     const device_scope scope(context.id, where);
+    life_ = &device_life::current(where);
     void* memory = nullptr;
     check(cudaMalloc(&memory, sizeof *gate_), "preparing to check indices", where);
     gate_ = static_cast<unsigned*>(memory);
@@ -119,6 +120,7 @@ class fault_mailbox {
 
   device_context* context_;
   fault_mailbox* next_;
+  const device_life* life_ = nullptr;
   unsigned* gate_ = nullptr;
   fault_reporter::record* record_ = nullptr;
 };

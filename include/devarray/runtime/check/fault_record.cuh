@@ -56,15 +56,22 @@ class fault_channel {
   /// `device` must be current.
   void publish(int device) {
     const std::lock_guard lock(mutex);
-    published_.resize(std::max(published_.size(), static_cast<std::size_t>(device) + 1));
-    std::size_t& done = published_[static_cast<std::size_t>(device)];
-    if (done == setters_.size()) return;
-    if (record_ == nullptr) {
+    if (setters_.empty()) return;
+    if (!has_record()) {
       check(cudaHostAlloc(&record_, sizeof(fault_record),
                           cudaHostAllocPortable | cudaHostAllocMapped),
             "allocating the fault record");
       *record_ = {};
+      record_life_ = &device_life::current();
+      published_.clear();
     }
+    published_.resize(std::max(published_.size(), static_cast<std::size_t>(device) + 1));
+    auto& [life, done] = published_[static_cast<std::size_t>(device)];
+    if (life == nullptr || life->is_over()) {
+      life = &device_life::current();
+      done = 0;
+    }
+    if (done == setters_.size()) return;
     // A file that was compiled for another GPU fails here, and can't run a kernel either.
     for (; done < setters_.size(); ++done) {
       if (setters_[done] != nullptr) succeeded(setters_[done](record_));
@@ -90,14 +97,22 @@ class fault_channel {
   std::mutex mutex;
 
  private:
+  struct progress {
+    const device_life* life = nullptr;
+    std::size_t setters_run = 0;
+  };
+
+  [[nodiscard]] bool has_record() const { return record_ != nullptr && !record_life_->is_over(); }
+
   bool is_raised() {
     const std::lock_guard lock(mutex);
-    return record_ != nullptr && *static_cast<volatile unsigned*>(&record_->raised) != 0;
+    return has_record() && *static_cast<volatile unsigned*>(&record_->raised) != 0;
   }
 
   fault_record* record_ = nullptr;
+  const device_life* record_life_ = nullptr;
   std::vector<setter> setters_;
-  std::vector<std::size_t> published_;  // How many setters have run, for each device.
+  std::vector<progress> published_;  // For each device.
 };
 
 inline void prepare_checks(int device) { fault_channel::get().publish(device); }

@@ -3,6 +3,7 @@
 
 #include <devarray/runtime/device/device.cuh>
 #include <devarray/runtime/memory/pool.cuh>
+#include <devarray/runtime/memory/resource.cuh>
 #include <devarray/runtime/memory/spare_blocks.cuh>
 #include <devarray/runtime/order/timeline.cuh>
 
@@ -75,9 +76,7 @@ class device_context {
   void release_retired() {
     const std::lock_guard lock(whole_device);
     retired_.remove_if([](const retiree& old) {
-      return std::all_of(old.pending.begin(), old.pending.end(), [](const marker& point) {
-        return !point || is_done(cudaEventQuery(point.get()));
-      });
+      return std::all_of(old.pending.begin(), old.pending.end(), is_reached);
     });
   }
 
@@ -87,6 +86,7 @@ class device_context {
   const memory_pool scratch_pool;  ///< Apart, so that `pool` is empty when there are no arrays.
   const std::shared_ptr<timeline> legacy;
   spare_blocks spares;
+  resource_slot allocator;  ///< From `set_allocator`.
 
   std::atomic<int> open_streams = 0;        ///< Besides the legacy one.
   std::atomic<bool> orders_streams = true;  ///< Tests turn it off, to show that they can fail.
@@ -111,7 +111,10 @@ DEVARRAY_ONE_PER_PROCESS inline device_context& current_context(const call_site&
   static auto* const contexts = new device_context*[std::size_t(device_count())]();
   const std::lock_guard lock(mutex);
   device_context*& context = contexts[id];
-  if (context == nullptr) context = new device_context(id);
+  if (context == nullptr) {
+    const relaxed_capture_mode relaxed;  // The first call may come in someone else's capture.
+    context = new device_context(id);
+  }
   last_used = context;
   return *context;
 }

@@ -7,7 +7,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-using unique_pinned = std::unique_ptr<void, void (*)(void*)>;
+using unique_pinned = device_owned<void>;
 
 /// Null if the system has no more to lock.
 inline unique_pinned try_allocate_pinned(std::size_t bytes, const call_site& where = {}) {
@@ -16,8 +16,7 @@ inline unique_pinned try_allocate_pinned(std::size_t bytes, const call_site& whe
   if (!succeeded(status) && status != cudaErrorMemoryAllocation) {
     throw cuda_error(status, "allocating pinned memory", where);
   }
-  return {status == cudaSuccess ? memory : nullptr,
-          [](void* dead) { succeeded(cudaFreeHost(dead)); }};
+  return own(status == cudaSuccess ? memory : nullptr, cudaFreeHost);
 }
 
 /// Dropping it doesn't wait for its copies: the device's context keeps the memory until they end.
@@ -34,7 +33,9 @@ class pinned_storage final : public storage {
 
  private:
   pinned_storage(device_context& context, unique_pinned memory)
-      : storage(context, memory.get(), true), memory_(std::move(memory)) {}
+      : storage(context, memory.get(), true), memory_(std::move(memory)) {
+    life = memory_.get_deleter().life;
+  }
 
   static unique_pinned allocate(device_context& context, std::size_t bytes,
                                 const call_site& where) {

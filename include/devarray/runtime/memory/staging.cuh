@@ -75,14 +75,15 @@ class stager {
 
   /// False if there is no pinned memory to be had.
   bool prepare(std::span<staging_buffer> buffers, int device) {
-    if (device != device_) {
+    if (device != device_ || !is_alive(stream_)) {
       stream_ = make_stream();
       for (staging_buffer& buffer : buffers_) buffer.moved.reset();
       device_ = device;
     }
     for (staging_buffer& buffer : buffers) {
       if (!buffer.moved) buffer.moved = make_event(cudaEventDisableTiming);
-      if (!buffer.memory) buffer.memory = try_allocate_pinned(staging_buffer::chunk_bytes);
+      if (!is_alive(buffer.memory))
+        buffer.memory = try_allocate_pinned(staging_buffer::chunk_bytes);
       if (!buffer.memory) return false;
     }
     return true;
@@ -98,7 +99,7 @@ class stager {
 
   std::mutex mutex_;
   int device_ = -1;
-  unique_stream stream_{nullptr, nullptr};
+  unique_stream stream_;
   std::array<staging_buffer, buffers_per_thread * max_threads> buffers_;
 };
 

@@ -52,8 +52,8 @@ struct staging_buffer {
 
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory.get()); }
 
-  unique_pinned memory{nullptr, nullptr};
-  unique_event moved{nullptr, nullptr};
+  unique_pinned memory;
+  unique_event moved;
   std::atomic<std::size_t> pieces_copied = 0;  ///< In all of this transfer's laps of the ring.
 };
 

@@ -24,6 +24,7 @@ class storage {
   [[nodiscard]] tracker& uses() noexcept { return uses_; }
 
   std::atomic<bool> was_lent = false;  ///< The user has had its address, for work of their own.
+  const device_life* life = nullptr;   ///< Set if it is ours, and a reset would free it.
 
  protected:
   /// Runs a destructor's work on the right device. If CUDA fails there, the context is gone, and

@@ -26,6 +26,7 @@ struct memory_usage {
 /// Waits for everything queued on the current device, and throws what went wrong in it.
 inline void synchronize(const detail::call_site& where = detail::call_site::current()) {
   detail::refuse_in_capture("a wait", where);
+  detail::orphans::free();
   detail::current_context(where).wait(where);
   detail::throw_pending_fault();
 }

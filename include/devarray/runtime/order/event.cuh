@@ -51,8 +51,7 @@ class event {
   friend stream;
 
   [[nodiscard]] cudaEvent_t handle(const site& where) const {
-    if (!handle_) throw error("the event has been moved from", where);
-    return get();
+    return detail::usable(handle_, "the event", where);
   }
 
   detail::unique_event handle_;

@@ -21,6 +21,12 @@ class operation {
         where_(where) {
     (*line_)->require_open(where);
     require_device("the stream", (*line_)->device());
+    is_guest_ = capture_ == nullptr && (*line_)->is_in_capture();
+    if (is_guest_) {
+      const relaxed_capture_mode relaxed;
+      prepare_checks(context_->id);
+      return;
+    }
     if (!(*line_)->was_used.load(std::memory_order_relaxed)) (*line_)->was_used = true;
     if (capture_ == nullptr) prepare_checks(context_->id);
   }
@@ -51,7 +57,12 @@ class operation {
     if (what.span.empty()) return;
     if (!owner->on_host()) require_device("an array", owner->context().id);
     if (this_thread().rehearsed != nullptr) return;
+    if (owner->life != nullptr) owner->life->require("the array's memory", where_);
     if (capture_ != nullptr) return capture_->add(owner, what);
+    if (is_guest_) {
+      owner->uses().finish_before_capture(what);
+      return give_to_graph(stream(), owner, where_);
+    }
     if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
 
     owner->uses().order(*line_, what);
@@ -71,6 +82,7 @@ class operation {
     rest_.clear();
   }
 
+  [[nodiscard]] bool is_recorded() const noexcept { return capture_ != nullptr || is_guest_; }
   [[nodiscard]] device_context& context() const noexcept { return *context_; }
   [[nodiscard]] timeline& line() const noexcept { return **line_; }
   [[nodiscard]] cudaStream_t stream() const noexcept { return (*line_)->handle(); }
@@ -97,6 +109,7 @@ class operation {
   open_stream opened_;
   const std::shared_ptr<timeline>* line_;
   call_site where_;
+  bool is_guest_ = false;  ///< In a capture that someone else began.
   bool open_ended_ = false;
 
   // Most launches fit in `first_`, and allocate nothing.

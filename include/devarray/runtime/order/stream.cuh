@@ -36,7 +36,7 @@ class open_stream {
  private:
   void close() noexcept {
     if (!line_) return;
-    const outside_capture outside;
+    const relaxed_capture_mode relaxed;
     std::exchange(line_, nullptr)->close();
     --context_->open_streams;
   }
@@ -52,7 +52,8 @@ inline const std::shared_ptr<timeline>& current_timeline(device_context& context
 }
 
 inline void wait_for_stream(cudaStream_t handle, const call_site& where) {
-  refuse_in_capture("a wait", where);
+  if (in_capture() || (handle != cudaStreamLegacy && is_captured(handle)))
+    throw_uncapturable("a wait", where);
   check(cudaStreamSynchronize(handle), "waiting for the device", where);
   throw_pending_fault();
 }
@@ -87,7 +88,8 @@ class stream {
   }
 
   [[nodiscard]] bool ready(const site& where = site::current()) const {
-    detail::refuse_in_capture("a query", where);
+    if (detail::in_capture() || detail::is_captured(handle(where)))
+      detail::throw_uncapturable("a query", where);
     return detail::is_done(cudaStreamQuery(handle(where)), where);
   }
 
@@ -96,8 +98,7 @@ class stream {
 
   /// A null handle would mean the default stream.
   [[nodiscard]] cudaStream_t handle(const site& where) const {
-    if (!handle_) throw error("the stream has been moved from", where);
-    return get();
+    return detail::usable(handle_, "the stream", where);
   }
 
   detail::unique_stream handle_;
@@ -109,7 +110,7 @@ class stream_ref {
  public:
   stream_ref() = default;
   stream_ref(const stream& own) : own_(own.open_.line()) {
-    if (!own_) throw error("the stream has been moved from");
+    detail::usable(own.handle_, "the stream", {});
   }
   stream_ref(cudaStream_t foreign) : foreign_(foreign != nullptr ? foreign : null_stream()) {}
 
@@ -121,8 +122,10 @@ class stream_ref {
     if (foreign_ == nullptr || (capture != nullptr && foreign_ == capture->line->handle()))
       return detail::current_timeline(context);
     if (foreign_ == cudaStreamLegacy) return context.legacy;
-    int device = 0;
-    detail::check(cudaStreamGetDevice(foreign_, &device), "finding a stream's device");
+    int device = context.id;
+    if (!detail::is_captured(foreign_)) {  // On some drivers, to ask would spoil the capture.
+      detail::check(cudaStreamGetDevice(foreign_, &device), "finding a stream's device");
+    }
     const device_scope scope(device, {});
     opened = detail::open_stream(detail::current_context(), foreign_);
     return opened.line();

@@ -2,7 +2,7 @@
 // reused at once, and `cudaStreamPerThread` is a different stream in every thread.
 #pragma once
 
-#include <devarray/runtime/device/device.cuh>
+#include <devarray/runtime/device/life.cuh>
 
 #include <pthread.h>
 
@@ -12,20 +12,19 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-using unique_event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
-using unique_stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
+using unique_event = device_owned<CUevent_st>;
+using unique_stream = device_owned<CUstream_st>;
 
 inline unique_event make_event(unsigned flags, const call_site& where = {}) {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, flags), "creating an event", where);
-  return {event, [](cudaEvent_t done) { return succeeded(cudaEventDestroy(done)), cudaSuccess; }};
+  return own(event, cudaEventDestroy);
 }
 
 inline unique_stream make_stream(const call_site& where = {}) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream", where);
-  return {stream,
-          [](cudaStream_t done) { return succeeded(cudaStreamDestroy(done)), cudaSuccess; }};
+  return own(stream, cudaStreamDestroy);
 }
 
 /// The answer of `cudaEventQuery` or `cudaStreamQuery`.
@@ -34,20 +33,59 @@ inline bool is_done(cudaError_t status, const call_site& where = {}) {
   return status == cudaSuccess;
 }
 
+/// Whether what is queued on `stream` now would join a capture, or spoil one.
+inline bool is_captured(cudaStream_t stream) noexcept {
+  cudaStreamCaptureStatus state = cudaStreamCaptureStatusNone;
+  const cudaError_t status = cudaStreamIsCapturing(stream, &state);
+  return succeeded(status) ? state != cudaStreamCaptureStatusNone
+                           : status == cudaErrorStreamCaptureImplicit;
+}
+
 /// A point on a stream: an event that is recorded once. It outlives its stream.
-using marker = std::shared_ptr<CUevent_st>;
+using marker = std::shared_ptr<const unique_event>;
+
+/// A null marker has been reached, and so has one from before a reset.
+inline bool may_be_pending(const marker& point) noexcept { return point && is_alive(*point); }
+
+inline bool is_reached(const marker& point) {
+  return !may_be_pending(point) || is_done(cudaEventQuery(point->get()));
+}
+
+inline void wait_for(const marker& point) {
+  if (may_be_pending(point)) check(cudaEventSynchronize(point->get()), "waiting for the device");
+}
+
+inline void wait_for(cudaStream_t stream, const marker& point) {
+  if (may_be_pending(point))
+    check(cudaStreamWaitEvent(stream, point->get(), 0), "ordering two streams");
+}
 
 class timeline {
  public:
-  timeline(cudaStream_t handle, int device) : handle_(handle), device_(device) {}
+  /// `device` must be current.
+  timeline(cudaStream_t handle, int device)
+      : handle_(handle),
+        device_(device),
+        life_(handle == cudaStreamLegacy ? nullptr : &device_life::current()) {}
 
   [[nodiscard]] cudaStream_t handle() const noexcept { return handle_; }
   [[nodiscard]] int device() const noexcept { return device_; }
 
+  /// For the legacy stream it is false at no cost, since that can't be captured.
+  [[nodiscard]] bool is_in_capture() const noexcept {
+    return handle_ != cudaStreamLegacy && !closed_ && is_captured(handle_);
+  }
+
+  /// Whether `mark` would leave every capture as it is.
+  [[nodiscard]] bool can_mark() {
+    const std::lock_guard lock(mutex_);
+    return closed_ || was_reset() || !is_captured(handle_);
+  }
+
   /// A point after everything queued so far; null if that is all known to be done.
   [[nodiscard]] marker mark() {
     const std::lock_guard lock(mutex_);
-    return closed_ ? end_ : record();
+    return closed_ || was_reset() ? end_ : record();
   }
 
   /// Throws if the stream's owner has destroyed it, since its handle may now be another's.
@@ -64,8 +102,10 @@ class timeline {
     const std::lock_guard lock(mutex_);
     closed_ = true;
     try {
-      if (scratch_ != nullptr) succeeded(cudaFreeAsync(scratch_, handle_));
-      if (was_used) end_ = record();
+      const bool is_gone = was_reset();
+      if (scratch_ != nullptr)
+        succeeded(cudaFreeAsync(scratch_, is_gone ? cudaStreamLegacy : handle_));
+      if (was_used && !is_gone) end_ = record();
     } catch (const std::exception&) {
       succeeded(cudaStreamSynchronize(handle_));
     }
@@ -75,7 +115,7 @@ class timeline {
   template <std::invocable<cudaStream_t> Queue>
   bool try_queue(const Queue& queue) {
     const std::lock_guard lock(mutex_);
-    if (closed_ || !is_reachable()) return false;
+    if (closed_ || !is_reachable() || was_reset()) return false;
     queue(handle_);
     return true;
   }
@@ -93,6 +133,8 @@ class timeline {
   std::atomic<bool> was_used = false;
 
  private:
+  [[nodiscard]] bool was_reset() const noexcept { return life_ != nullptr && life_->is_over(); }
+
   /// Whether the handle means this stream in the calling thread.
   [[nodiscard]] bool is_reachable() const {
     return handle_ != cudaStreamPerThread || pthread_equal(opener_, pthread_self()) != 0;
@@ -100,24 +142,21 @@ class timeline {
 
   [[nodiscard]] marker record() const {
     const device_scope scope(device_, {});
-    marker point = make_event(cudaEventDisableTiming);
+    marker point = std::make_shared<unique_event>(make_event(cudaEventDisableTiming));
     // The legacy stream waits for every thread's own.
-    check(cudaEventRecord(point.get(), is_reachable() ? handle_ : cudaStreamLegacy),
+    check(cudaEventRecord(point->get(), is_reachable() ? handle_ : cudaStreamLegacy),
           "recording an event");
     return point;
   }
 
   cudaStream_t handle_;
   int device_;
+  const device_life* life_;  // Null for the legacy stream, which outlasts a reset.
   pthread_t opener_ = pthread_self();
   std::mutex mutex_;
   std::atomic<bool> closed_ = false;
   marker end_;
   std::atomic<void*> scratch_ = nullptr;
 };
-
-inline void wait_for(cudaStream_t stream, const marker& point) {
-  if (point) check(cudaStreamWaitEvent(stream, point.get(), 0), "ordering two streams");
-}
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

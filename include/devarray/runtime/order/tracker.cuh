@@ -81,9 +81,7 @@ class tracker {
     // Other threads' copies must not queue up behind this wait, so it doesn't hold the lock.
     const std::vector<marker> pending = ends_of_conflicts(next);
     if (pending.empty()) return false;
-    for (const marker& point : pending) {
-      if (point) check(cudaEventSynchronize(point.get()), "waiting for the device");
-    }
+    for (const marker& point : pending) wait_for(point);
     const std::lock_guard lock(mutex_);
     std::erase_if(uses_, [&](const use& earlier) {
       return earlier.done &&
@@ -91,6 +89,16 @@ class tracker {
     });
     is_idle_.store(uses_.empty(), std::memory_order_release);
     return true;
+  }
+
+  /// For an access in someone else's capture, whose replays can't be made to wait. A use that can't
+  /// be marked is on the captured stream, or takes turns with it.
+  void finish_before_capture(const footprint& next) {
+    const relaxed_capture_mode relaxed;
+    const std::lock_guard lock(mutex_);
+    for (use& earlier : uses_) {
+      if (earlier.what.conflicts_with(next) && earlier.line->can_mark()) wait_for(earlier.end());
+    }
   }
 
   /// Where the uses that conflict with `next` end, leaving out those on `ignored`.
@@ -152,9 +160,8 @@ class tracker {
 
   /// Brings the uses down to half the capacity, by the means that cost the least overlap first.
   void shrink(const std::shared_ptr<timeline>& line) {
-    std::erase_if(uses_, [](const use& earlier) {
-      return earlier.done && is_done(cudaEventQuery(earlier.done.get()));
-    });
+    std::erase_if(uses_,
+                  [](const use& earlier) { return earlier.done && is_reached(earlier.done); });
 
     // An old use joins the next on its stream.
     for (auto old = uses_.begin(); old != uses_.end() && uses_.size() > capacity / 2;) {

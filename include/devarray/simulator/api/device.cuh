@@ -60,6 +60,7 @@ inline int attribute(cudaDeviceAttr which) {
     case cudaDevAttrGlobalMemoryBusWidth: return 256;
     case cudaDevAttrL2CacheSize: return 2 << 20;
     case cudaDevAttrAsyncEngineCount: return 2;
+    case cudaDevAttrMemoryPoolsSupported: return machine::get()->has_pools ? 1 : 0;
     case cudaDevAttrGpuOverlap:
     case cudaDevAttrCanMapHostMemory:
     case cudaDevAttrCanUseHostPointerForRegisteredMem:
@@ -68,7 +69,6 @@ inline int attribute(cudaDeviceAttr which) {
     case cudaDevAttrCooperativeLaunch:
     case cudaDevAttrHostRegisterSupported:
     case cudaDevAttrManagedMemory:
-    case cudaDevAttrMemoryPoolsSupported:
     case cudaDevAttrStreamPrioritiesSupported:
     case cudaDevAttrUnifiedAddressing: return 1;
     default: return 0;
@@ -101,7 +101,8 @@ inline cudaDeviceProp properties() {
   all.asyncEngineCount = attribute(cudaDevAttrAsyncEngineCount);
   all.canMapHostMemory = all.canUseHostPointerForRegisteredMem = all.concurrentKernels = 1;
   all.concurrentManagedAccess = all.cooperativeLaunch = all.hostRegisterSupported = 1;
-  all.managedMemory = all.memoryPoolsSupported = all.streamPrioritiesSupported = 1;
+  all.memoryPoolsSupported = attribute(cudaDevAttrMemoryPoolsSupported);
+  all.managedMemory = all.streamPrioritiesSupported = 1;
   all.unifiedAddressing = 1;
   return all;
 }
@@ -151,7 +152,7 @@ inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int devic
 
 inline cudaError_t cudaDeviceSynchronize() {
   using namespace devarray::simulator;
-  return with_machine([](machine& held) {
+  return outside_captures([](machine& held) {
     held.streams.run_all(current_device);
     return held.after_wait();
   });
@@ -162,6 +163,7 @@ inline cudaError_t cudaDeviceReset() {
   const auto held = machine::get();
   held->streams.run_all(current_device);
   held->memory.release_all();
+  held->close_all();
   last_error = held->fatal = cudaSuccess;
   return with_settings([](device_settings& own) { own = {}; });
 }

@@ -41,7 +41,9 @@ inline error_text describe_error(cudaError_t code) {
                          "too many blocks in cooperative launch"),
       DEVARRAY_SIM_ERROR(cudaErrorNotSupported, "operation not supported"),
       DEVARRAY_SIM_ERROR(cudaErrorStreamCaptureUnsupported,
-                         "operation not permitted when stream is capturing")};
+                         "operation not permitted when stream is capturing"),
+      DEVARRAY_SIM_ERROR(cudaErrorStreamCaptureInvalidated,
+                         "operation failed due to a previous error during capture")};
   for (const error_text& each : known) {
     if (each.code == code) return each;
   }

@@ -6,7 +6,9 @@
 namespace devarray::simulator {
 
 inline cudaError_t allocate(void** memory, const allocation& wanted) {
-  return with_machine([&](machine& held) { return held.allocate(memory, wanted); });
+  const auto use = [&](machine& held) { return held.allocate(memory, wanted); };
+  if (wanted.pool == nullptr) return outside_captures(use);
+  return machine::get()->has_pools ? with_machine(use) : status(false, cudaErrorNotSupported);
 }
 
 /// Calls `release(allocation)`, if `call` may free `memory`.
@@ -30,8 +32,9 @@ cudaError_t with_allocation(machine& held, const char* call, void* memory, bool 
 }
 
 inline cudaError_t free_now(const char* call, void* memory, bool pinned) {
-  cudaDeviceSynchronize();
-  return with_machine([&](machine& held) {
+  return outside_captures([&](machine& held) {
+    held.streams.run_all(current_device);
+    if (held.fatal != cudaSuccess) return status(false, held.fatal);
     return with_allocation(held, call, memory, pinned,
                            [&](allocation&) { held.memory.release(memory); });
   });
@@ -90,6 +93,8 @@ inline cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, c
 
 // Hints about managed memory, which never moves here.
 
+#if CUDART_VERSION >= 13000
+
 inline cudaError_t cudaMemPrefetchAsync(const void*, std::size_t, cudaMemLocation, unsigned,
                                         cudaStream_t) {
   return devarray::simulator::context_status();
@@ -98,6 +103,18 @@ inline cudaError_t cudaMemPrefetchAsync(const void*, std::size_t, cudaMemLocatio
 inline cudaError_t cudaMemAdvise(const void*, std::size_t, cudaMemoryAdvise, cudaMemLocation) {
   return devarray::simulator::context_status();
 }
+
+#else
+
+inline cudaError_t cudaMemPrefetchAsync(const void*, std::size_t, int, cudaStream_t) {
+  return devarray::simulator::context_status();
+}
+
+inline cudaError_t cudaMemAdvise(const void*, std::size_t, cudaMemoryAdvise, int) {
+  return devarray::simulator::context_status();
+}
+
+#endif
 
 inline cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void*, std::size_t, unsigned) {
   return devarray::simulator::context_status();
@@ -149,8 +166,9 @@ inline cudaError_t cudaHostGetDevicePointer(void** on_device, void* on_host, uns
 // Pools. They cache nothing, so that a use after a free can be seen.
 
 inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps*) {
-  *pool = new CUmemPoolHandle_st;
-  return cudaSuccess;
+  const bool has_pools = devarray::simulator::machine::get()->has_pools;
+  if (has_pools) *pool = new CUmemPoolHandle_st;
+  return devarray::simulator::status(has_pools, cudaErrorNotSupported);
 }
 
 inline cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t* pool, int device) {

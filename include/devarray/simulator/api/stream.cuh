@@ -34,9 +34,11 @@ inline cudaError_t query(const machine& held, const point& goal) {
   return is_done ? cudaSuccess : cudaErrorNotReady;
 }
 
+inline bool exists(cudaEvent_t event) { return machine::get()->events.contains(event); }
+
 template <std::invocable<machine&> Use>
 cudaError_t with_event(cudaEvent_t event, const Use& use) {
-  return event != nullptr ? with_machine(use) : status(false, cudaErrorInvalidResourceHandle);
+  return exists(event) ? outside_captures(use) : status(false, cudaErrorInvalidResourceHandle);
 }
 
 }  // namespace devarray::simulator
@@ -92,7 +94,9 @@ inline cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned* flags) {
 inline cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   using namespace devarray::simulator;
   return with_queue(stream, [](machine& held, const std::shared_ptr<queue>& on) {
-    if (on->capture) return status(false, cudaErrorStreamCaptureUnsupported);
+    if (on->capture) on->capture->is_spoiled = true;
+    if (on->capture || held.unless_capturing() != cudaSuccess)
+      return status(false, cudaErrorStreamCaptureUnsupported);
     if (on->is_legacy) held.streams.enqueue(on, nullptr);  // It waits for the blocking streams.
     run_until(end_of(on));
     return held.after_wait();
@@ -108,7 +112,7 @@ inline cudaError_t cudaStreamQuery(cudaStream_t stream) {
 
 inline cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
   using namespace devarray::simulator;
-  if (event == nullptr) return status(false, cudaErrorInvalidResourceHandle);
+  if (!exists(event)) return status(false, cudaErrorInvalidResourceHandle);
   return with_queue(stream, [&](machine& held, const std::shared_ptr<queue>& on) {
     if (event->capture && event->capture->is_open) on->capture = event->capture;
     held.streams.enqueue(on, nullptr, {event->recorded});
@@ -131,9 +135,11 @@ inline cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback
 // Events
 
 inline cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
-  return devarray::simulator::with_machine([&](auto&) {
+  return devarray::simulator::with_machine([&](auto& held) {
     *event = new CUevent_st;
     (*event)->has_timing = (flags & cudaEventDisableTiming) == 0;
+    (*event)->device = devarray::simulator::current_device;
+    held.events.insert(*event);
     return cudaSuccess;
   });
 }
@@ -143,15 +149,18 @@ inline cudaError_t cudaEventCreate(cudaEvent_t* event) {
 }
 
 inline cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  using namespace devarray::simulator;
+  if (machine::get()->events.erase(event) == 0)
+    return status(false, cudaErrorInvalidResourceHandle);
   delete event;
-  return devarray::simulator::context_status();
+  return context_status();
 }
 
 inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   using namespace devarray::simulator;
-  if (event == nullptr) return status(false, cudaErrorInvalidResourceHandle);
+  if (!exists(event)) return status(false, cudaErrorInvalidResourceHandle);
   return with_queue(stream, [&](machine& held, const std::shared_ptr<queue>& on) {
-    *event = {{}, nullptr, event->has_timing, on->capture};
+    *event = {{}, nullptr, event->has_timing, event->device, on->capture};
     if (on->capture) return cudaSuccess;
     event->time = std::make_shared<std::chrono::steady_clock::time_point>();
     held.streams.enqueue(on, [time = event->time] { *time = std::chrono::steady_clock::now(); });
@@ -177,7 +186,7 @@ inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, 
   using namespace devarray::simulator;
   return with_machine([&](machine&) {
     const auto is_timed = [](cudaEvent_t event) {
-      return event != nullptr && event->time && event->has_timing;
+      return exists(event) && event->time && event->has_timing;
     };
     if (!is_timed(start) || !is_timed(end)) return status(false, cudaErrorInvalidResourceHandle);
     if (!is_reached(start->recorded) || !is_reached(end->recorded)) return cudaErrorNotReady;
