@@ -1,5 +1,5 @@
-// Runs rows of docs/array_api.md for differential.py. The arguments are folders of .npy inputs. For each
-// row it prints "PYTHON\nCOUNT\n" and that many .npy files, or an error's text in place of the
+// Runs rows of docs/array_api.md for differential.py. The arguments are folders of .npy inputs. For
+// each row it prints "PYTHON\nCOUNT\n" and that many .npy files, or an error's text in place of the
 // count.
 #pragma once
 

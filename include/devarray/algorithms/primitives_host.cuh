@@ -24,7 +24,8 @@ void queue_serial(const call_site& where, const Work& work, const handle<Out, 1>
              {inputs.use(op, access_mode::read), std::size_t(inputs.size())}...);
 }
 
-/// Copies `from` in the order of `key(index)`. libstdc++ 12's `stable_sort` draws a warning from clang.
+/// Copies `from` in the order of `key(index)`. libstdc++ 12's `stable_sort` draws a warning from
+/// clang.
 template <class T, std::invocable<std::size_t> Key>
 void copy_sorted(std::span<T> to, std::span<const T> from, const Key& key) {
   std::vector<std::size_t> order(from.size());
