@@ -69,7 +69,8 @@ TEMPLATE_TEST_CASE("sort, argsort and topk are stable in a thread, a warp, a blo
 
     CAPTURE(length, along, descending);
     const auto same = [](const T& a, const T& b) {
-      return std::memcmp(&a, &b, sizeof(T)) == 0 || (a != a && b != b);
+      using bytes = std::array<std::byte, sizeof(T)>;
+      return std::bit_cast<bytes>(a) == std::bit_cast<bytes>(b) || (a != a && b != b);
     };
     CHECK(first_wrong(count, [&](index_t i) {
             const std::span line(values.data() + i * length, length);

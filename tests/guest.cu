@@ -188,7 +188,7 @@ TEST_CASE("arrays and temporaries come from the allocator of the innermost scope
     kept = da::arange<int>(100);
     CHECK(outer.used == 400);
     CHECK(da::memory_info().pool_used == pooled);
-    CHECK(da::zeros<int>(0).size() == 0);
+    CHECK(da::zeros<int>(0).empty());
     {
       const da::allocator_scope nested(inner);
       const auto other = da::ones<int>(7);

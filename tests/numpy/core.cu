@@ -20,7 +20,7 @@ void run(const inputs& in) {
 #include "docs/api_reductions.inc"
 
 #undef ENTRY
-#define ENTRY(python, ...) static_assert(sizeof(decltype(__VA_ARGS__)) > 0)
+#define ENTRY(python, ...) static_assert(!std::is_void_v<decltype(__VA_ARGS__)>)
   [[maybe_unused]] DLManagedTensorVersioned* const tensor = nullptr;
 #include "docs/api_elementwise.inc"
 #include "docs/api_types.inc"

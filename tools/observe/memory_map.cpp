@@ -94,8 +94,7 @@ void memory_map::begin_grid(byte_range arguments) {
       [](dl_phdr_info* file, std::size_t, void* all) {
         for (const auto& segment : std::span(file->dlpi_phdr, file->dlpi_phnum)) {
           if (segment.p_type != PT_LOAD) continue;
-          // NOLINTNEXTLINE(performance-no-int-to-ptr)
-          const auto* const begin =
+          const auto* const begin =  // NOLINTNEXTLINE(performance-no-int-to-ptr)
               reinterpret_cast<const std::byte*>(file->dlpi_addr + segment.p_vaddr);
           static_cast<std::vector<region>*>(all)->push_back(
               {{begin, segment.p_memsz},

@@ -167,7 +167,7 @@ std::string token_list::text() const {
   const char* copied = source_.data();
   for (const auto& [at, change] : edits_) {
     if (!holds(at)) continue;
-    out.append(copied, (*this)[at].data());
+    out += std::string_view(copied, std::to_address((*this)[at].begin()));
     write(at, change, out);
     copied = (*this)[at].data() + (*this)[at].size();
   }

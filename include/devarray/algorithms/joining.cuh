@@ -12,10 +12,12 @@ namespace detail {
 template <class Use, class... Arguments>
 auto with_last_axis(const Use& use, Arguments&&... arguments) {
   constexpr std::size_t last = sizeof...(Arguments) - 1;
-  auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
-  if constexpr (std::same_as<std::remove_cvref_t<decltype(std::get<last>(all))>, axis>) {
+  using last_type = std::tuple_element_t<last, std::tuple<std::remove_cvref_t<Arguments>...>>;
+  if constexpr (std::same_as<last_type, axis>) {
+    auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
+    const axis along = std::get<last>(all);
     return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      return use(std::get<last>(all), std::get<Is>(std::move(all))...);
+      return use(along, std::get<Is>(std::move(all))...);
     }(std::make_index_sequence<last>());
   } else {
     return use(axis(0), std::forward<Arguments>(arguments)...);

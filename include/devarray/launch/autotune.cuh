@@ -19,10 +19,8 @@ concept configurations = requires(const R& all) {
   all.size();
 };
 
-inline const launch_config& settings_of(const launch_config& config) { return config; }
-inline const launch_config& settings_of(const fitted_config& fitted) {
-  return fitted.wanted().config;
-}
+inline launch_config settings_of(const launch_config& config) { return config; }
+inline launch_config settings_of(const fitted_config& fitted) { return fitted.wanted().config; }
 
 /// Which of `count` runs takes least, where `time(k)` does the `k`th once. They take turns, so that
 /// a drift in the clock favours none, and those far behind drop out. The first wins a tie.

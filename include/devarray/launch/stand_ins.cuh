@@ -92,9 +92,8 @@ class stand_ins {
   T* moved(T* original) const {
     const auto address = reinterpret_cast<std::uintptr_t>(original);
     for (const region& each : regions_) {
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
       if (each.span.covers({address, address + 1}))
-        return reinterpret_cast<T*>(address + each.shift);
+        return reinterpret_cast<T*>(address + each.shift);  // NOLINT(performance-no-int-to-ptr)
     }
     return original;
   }

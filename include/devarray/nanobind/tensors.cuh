@@ -99,7 +99,7 @@ nb::object to_tensor(const handle<T, N>& array, bool read_only, const call* with
       nb::make_tuple(static_cast<int>(kind), is_simulated ? 0 : array.owner->context().id);
   const auto known = within != nullptr ? within->stream : dlpack::lasting_stream();
 
-  const nb::object result = nb::module_::import_("types").attr("SimpleNamespace")(
+  nb::object result = nb::module_::import_("types").attr("SimpleNamespace")(
       nb::arg("__dlpack_device__") = nb::cpp_function([where] { return nb::object(where); }),
       nb::arg("__dlpack__") = nb::cpp_function([=](const nb::kwargs& options) {
         return to_capsule(array, read_only, known, where, options);

@@ -131,9 +131,9 @@ inline void write_zip(const std::filesystem::path& path, const std::vector<npz_m
     }
     fail("can't write it: ", zip_strerror(archive.get()));
   }
-  static_cast<void>(archive.release());
-  file(next.temporary(), "rb", path.string(), where)
-      .flush();  // libzip has put its own file in that place.
+  std::ignore = archive.release();
+  // libzip has put its own file in that place.
+  file(next.temporary(), "rb", path.string(), where).flush();
   next.commit();
 }
 

@@ -66,8 +66,10 @@ inline double erfcinv(double y) {
   if (y >= 1) return y == 1 ? 0 : -erfcinv(2 - y);
   double low = 0;
   double high = 28;
-  for (double middle = 14; low < middle && middle < high; middle = (low + high) / 2) {
+  double middle = high / 2;
+  while (low < middle && middle < high) {
     (std::erfc(middle) > y ? low : high) = middle;
+    middle = (low + high) / 2;
   }
   return high;
 }
