@@ -95,7 +95,9 @@ install_lint_tools() {
   for tool in clang-format-22 clang-tidy-22 shellcheck; do
     command -v "$tool" >/dev/null || missing+=("$tool")
   done
+  /usr/bin/python3 -c 'import clang.cindex' 2>/dev/null || missing+=(python3-clang-22)
   ((${#missing[@]} == 0)) || apt_install "${missing[@]}" || die "lint needs ${missing[*]}"
+  install_mpi
   install_python_tools
 }
 

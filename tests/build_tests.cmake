@@ -40,9 +40,9 @@ endforeach()
 add_build_test(header/layers ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/include/devarray
   -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
-# The README's program is the quickstart.
+# The README's kernel is the quickstart.
 add_build_test(docs/readme ${CMAKE_COMMAND} -E compare_files
-  ${CMAKE_CURRENT_BINARY_DIR}/docs/README_1.inc ${PROJECT_SOURCE_DIR}/examples/quickstart.cu)
+  ${CMAKE_CURRENT_BINARY_DIR}/docs/README_2.inc ${PROJECT_SOURCE_DIR}/examples/quickstart.cu)
 
 # Misuse fails with the message meant for it.
 set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)

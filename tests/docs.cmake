@@ -1,7 +1,9 @@
 # Writes the Nth C++ block of each page to docs/PAGE_N.inc, and insists that a test includes it.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-set(included README_1.inc simulator_1.inc)  # build_tests.cmake and cuda/driver.py take these.
+# build_tests.cmake and cuda/driver.py take these.
+set(included README_1.inc README_2.inc simulator_1.inc tutorial_1.inc tutorial_2.inc tutorial_3.inc
+             tutorial_4.inc tutorial_5.inc)
 foreach(test docs.cu fft.cu linalg.cu mpi.cu nanobind/bindings.cu numpy/npz.cu solvers.cu stencil.cu)
   file(STRINGS ${test} lines REGEX "\\.inc")
   list(APPEND included ${lines})

@@ -60,12 +60,6 @@ TEST_CASE("the manual's tools for kernel authors") {
   CHECK(smooth.to_vector() == std::vector<float>{0.25, 0.5, 0.75, 0.5});
 }
 
-TEST_CASE("the README's softmax") {
-  const auto scores = da::full({2, 4}, 1000.0F);
-#include "docs/README_2.inc"
-  CHECK(p.to_vector() == std::vector(8, 0.25F));
-}
-
 TEST_CASE("the manual's parameters") {
   auto a = da::full(3, 2.0F);
   CHECK(rms(a) == 2);

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from importlib.util import find_spec
 from pathlib import Path
 
 DRIVER = Path(sys.argv.pop(1)).resolve()
@@ -78,11 +79,35 @@ class Check(Case):
             self.assertRegex(output, "^cudaSuccess 52\n.* found 0 errors in 4 simulated launches")
 
 
+def blocks(page: str, language: str) -> list[str]:
+    found = re.findall(r"```(\w*)\n(.*?)```", (HERE.parents[1] / page).read_text(), re.DOTALL)
+    return [text for kind, text in found if kind == language]
+
+
 class Manual(Case):
+    def test_readme(self) -> None:
+        self.write("app.cu", blocks("README.md", "cpp")[0])
+        self.assertEqual(self.shell("devarray-sim -run app.cu"), "[[0.5 0.5]\n [0.  1. ]]\n")
+
+    @unittest.skipUnless(find_spec("numpy"), "it needs NumPy")
+    def test_tutorial(self) -> None:
+        self.write("density.py", blocks("docs/tutorial.md", "python")[0])
+        self.shell(f"'{sys.executable}' density.py")
+        port, main, fused, call, timing = blocks("docs/tutorial.md", "cpp")
+        result, _, plan = blocks("docs/tutorial.md", "")
+        self.write("density.cu", port + main)
+        self.assertEqual(self.shell("devarray-sim -run density.cu"), result)
+
+        main = re.sub(r".*auto found.*\n", lambda _: call + timing, main)
+        self.write("density.cu", port[: port.index("da::device_array<double> d")] + fused + main)
+        printed = self.shell("devarray-sim -run density.cu")
+        self.assertEqual(re.sub(r".* s\n", "", printed), plan + result)
+
     def test_worked_example(self) -> None:
-        page = (HERE.parents[1] / "docs/simulator.md").read_text()
-        source = re.findall(r"```cpp\n(.*?)```", page, re.DOTALL)[0]
-        check, profile = re.findall(r"```console\n\$ (.*?)\n(.*?)```", page, re.DOTALL)
+        source = blocks("docs/simulator.md", "cpp")[0]
+        check, profile = (
+            text[2:].split("\n", 1) for text in blocks("docs/simulator.md", "console")[:2]
+        )
         self.write("transpose.cu", source)
         self.assertEqual(self.shell(check[0], 1), check[1])
         self.write("transpose.cu", source.replace("+ x];\n", "+ x]; __syncthreads();\n"))
