@@ -8,7 +8,8 @@ devarray_add_mergeable_sources(bench pairs.cu rows.cu stencil.cu vendor.cu)
 target_link_libraries(bench PRIVATE example_common devarray::fft devarray::linalg CUDA::curand)
 
 # What compile_time.py times against the quickstart. They are built so that they stay valid.
-add_executable(quickstart_thrust quickstart_thrust.cu)
-devarray_configure(quickstart_thrust)
-add_executable(fused_softmax fused_softmax.cu)
-devarray_configure(fused_softmax)
+foreach(name quickstart_thrust fused_softmax)
+  add_executable(${name} ${name}.cu)
+  devarray_configure(${name})
+endforeach()
+devarray_allow_quick_kernels(quickstart_thrust)

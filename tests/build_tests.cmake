@@ -49,6 +49,7 @@ set(misuse ${CMAKE_CURRENT_SOURCE_DIR}/misuse.cu)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${misuse})
 add_library(misuse OBJECT ${misuse})
 devarray_configure(misuse)
+devarray_allow_quick_kernels(misuse)
 file(STRINGS ${misuse} cases REGEX "^#.*// (error|warning): ")
 foreach(case IN LISTS cases)
   string(REGEX MATCH "defined\\(([a-z_]+)\\) +// (error|warning): (.*)" _ "${case}")
@@ -64,6 +65,7 @@ endforeach()
 
 add_library(spelling OBJECT spelling.cu)
 devarray_configure(spelling)
+devarray_allow_quick_kernels(spelling)
 
 # A view costs what a pointer does, and a call compiles few kernels.
 if(NOT DEVARRAY_SIMULATOR)

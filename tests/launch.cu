@@ -168,10 +168,9 @@ TEST_CASE("a configuration that can't run names the limit, the value and the lin
 
 TEST_CASE("shared memory above 48 KiB is opted into, up to the limit") {
   auto out = da::zeros<int>(16);
-  int limit = 0;
-  REQUIRE(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0) ==
-          cudaSuccess);
-  for (const int bytes : {49'100, 49'152, std::min(100'000, limit - 64)}) {
+  const int limit = shared_limit();
+  for (const int wanted : {49'100, 49'152, 100'000}) {
+    const int bytes = std::min(wanted, limit - 64);
     da::launch(reverse_through_shared, da::cover(16, 16).with_shared(bytes), out);
     CHECK(out.to_vector() ==
           tabulate(16, [&](index_t i) { return bytes + 15 - static_cast<int>(i); }));

@@ -21,7 +21,8 @@ std::vector<product_fn<T>> tuned_rungs() {
   for (const tile_size size : {tile_size::small, tile_size::large}) {
     rungs.push_back([=](auto& a, auto& b, auto& c) { examples::register_matmul(a, b, c, size); });
     if constexpr (std::same_as<T, double>) {
-      if (!da::is_simulated && !examples::has_fp64_tensor_cores()) continue;
+      if (da::is_simulated ? shared_limit() < 200'000 : !examples::has_fp64_tensor_cores())
+        continue;
       rungs.push_back([=](auto& a, auto& b, auto& c) { examples::tensor_matmul(a, b, c, size); });
     }
   }

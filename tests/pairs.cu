@@ -110,7 +110,9 @@ TEST_CASE(
     auto all = distances(a, b);
     return std::tuple(argmin(all, axis(1)), min(all, axis(1)));
   });
-  const auto [labels, least] = explained({"pairs"}, [&] { return both(p, c); });
+  const auto schedules = shared_limit() > 64 << 10 ? std::vector<std::string>{"pairs"}
+                                                   : std::vector<std::string>{"pairs", "reduce"};
+  const auto [labels, least] = explained(schedules, [&] { return both(p, c); });
   CHECK(table::of({37}, [&, at = labels.to_vector()](place i) {
           return d({i[0], at[i[0]]});
         }).is_near(least, 1e-6));

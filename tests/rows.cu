@@ -83,7 +83,10 @@ TEST_CASE("rows of every width, in registers, in shared memory, in a cluster, or
       const auto result = da::eval(softmax(a, keepdims(k)));
       CHECK(is_softmax(result, x, {k}, 2e-6));
       CHECK(all_of(result == da::eval(softmax(a, keepdims(k)))).item());
-      const bool is_held = width <= (da::is_simulated ? 20'001 : 400'000);
+      const int blocks =
+          !da::is_simulated && da::current_device().compute_capability.major >= 9 ? 8 : 1;
+      // Registers hold the first 8,192 of each block.
+      const bool is_held = width <= blocks * (8'192 + shared_limit() / 32'768 * 8'192);
       if (k == 1)
         CHECK(explain(softmax(a, keepdims(k))).starts_with(is_held ? "1. rows" : "1. reduce"));
     }
@@ -92,7 +95,7 @@ TEST_CASE("rows of every width, in registers, in shared memory, in a cluster, or
 
 TEMPLATE_TEST_CASE("rows in every floating type", "", __half, __nv_bfloat16, double) {
   dice roll(2);
-  for (const index_t width : {7, 200, 17'000}) {
+  for (const index_t width : {7, 200, shared_limit() < 200'000 ? 7'000 : 17'000}) {
     const da::device_array a =
         da::astype<TestType>(as_floats<2>(roll, random_reals(roll, {3, width}, -0.1, 0.1)));
     const host_model<double> x{{3, width}, da::astype<double>(a).to_vector()};
@@ -110,10 +113,12 @@ TEST_CASE("a chain that ends in a reduction, with positions and a variance in it
   };
   const auto fused =
       da::fuse([&](auto x, auto w) { return formula([](auto e) { return e; }, x, w); });
+  const index_t long_row = shared_limit() < 200'000 ? 5000 : 9000;
   for (unsigned seed = 0; seed < 8; ++seed) {
     CAPTURE(seed);
     dice roll(seed);
-    const place s{roll.between(1, 3), roll.between(1, 4), seed == 0 ? 9000 : roll.between(2, 300)};
+    const place s{roll.between(1, 3), roll.between(1, 4),
+                  seed == 0 ? long_row : roll.between(2, 300)};
     const auto a = as_floats<3>(roll, random_reals(roll, s, -3, 3));
     const auto w = as_floats<1>(roll, random_reals(roll, {s[2]}, 1, 2));
     const da::device_array unfused = formula([](auto e) { return da::eval(std::move(e)); }, a, w);

@@ -159,6 +159,14 @@ std::string printed(X&& x) {
   return text.str();
 }
 
+/// The most that a block may ask for.
+inline int shared_limit() {
+  int limit = 0;
+  REQUIRE(cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0) ==
+          cudaSuccess);
+  return limit;
+}
+
 inline std::size_t free_device_bytes() {
   da::synchronize();
   std::size_t free = 0;

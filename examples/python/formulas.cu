@@ -30,10 +30,10 @@ matrix diffuse(const da::device_array<const float, 2>& start, int steps) {
 
 }  // namespace
 
-NB_MODULE(formulas, module) {
-  module.def("softmax", softmax, "The softmax of each row.");
-  module.def("diffuse", diffuse, "The plate after some steps of diffusion on a torus.");
-  module.def(
+NB_MODULE(formulas, m) {
+  m.def("softmax", softmax, "The softmax of each row.");
+  m.def("diffuse", diffuse, "The plate after some steps of diffusion on a torus.");
+  m.def(
       "use_torch_allocator", [] { da::set_allocator(torch_allocator()); },
       "Makes later results on the current device come from PyTorch's memory.");
 }

@@ -11,6 +11,8 @@
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
 
+#include <map>
+
 #if defined(DEVARRAY_SIMULATOR) && THRUST_DEVICE_SYSTEM != THRUST_DEVICE_SYSTEM_CPP
 #  error "in the simulator, define THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP"
 #endif
@@ -18,34 +20,57 @@
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
+/// The user's allocator that each of Thrust's temporaries came from. Thrust copies its allocator in
+/// `__device__` functions, so that can't hold one.
+class thrust_loans {
+ public:
+  static void add(void* memory, std::shared_ptr<resource> source) {
+    const std::lock_guard lock(mutex_);
+    sources_.emplace(memory, std::move(source));
+  }
+
+  /// Null for the pool's memory.
+  static std::shared_ptr<resource> remove(void* memory) {
+    const std::lock_guard lock(mutex_);
+    const auto found = sources_.extract(memory);
+    return found ? found.mapped() : nullptr;
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::map<void*, std::shared_ptr<resource>> sources_;
+};
+
 /// Thrust's temporaries, from where arrays come, in the order of one stream.
 class thrust_allocator {
  public:
   using value_type = char;
 
   explicit thrust_allocator(const call_site& where)
-      : context_(&current_context(where)),
-        source_(current_resource(*context_)),
-        stream_(current_stream()),
-        where_(where) {}
+      : context_(&current_context(where)), stream_(current_stream()), where_(where) {}
 
   char* allocate(std::ptrdiff_t count) {
     const auto bytes = static_cast<std::size_t>(count);
-    if (source_ && bytes > 0) return static_cast<char*>(source_->allocate(bytes, stream_, where_));
+    if (const auto source = current_resource(*context_); source && bytes > 0) {
+      void* const memory = source->allocate(bytes, stream_, where_);
+      thrust_loans::add(memory, source);
+      return static_cast<char*>(memory);
+    }
     return static_cast<char*>(allocate_or_throw(*context_, bytes, where_, [&](void** memory) {
       return context_->pool.allocate(memory, bytes, stream_);
     }));
   }
 
   void deallocate(char* memory, std::size_t count) noexcept {
-    if (memory == nullptr) return;
-    if (source_) return source_->deallocate(memory, count, stream_);
-    succeeded(context_->pool.free(memory, stream_));
+    if (const auto source = thrust_loans::remove(memory)) {
+      source->deallocate(memory, count, stream_);
+    } else if (memory != nullptr) {
+      succeeded(context_->pool.free(memory, stream_));
+    }
   }
 
  private:
   device_context* context_;
-  std::shared_ptr<resource> source_;
   cudaStream_t stream_;
   call_site where_;
 };

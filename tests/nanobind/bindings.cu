@@ -18,16 +18,16 @@ namespace {
 std::uintptr_t number_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 /// For the simulator, where no library has streams of its own.
-void bind_streams(nb::module_& module) {
-  module.def("make_stream", [] {
+void bind_streams(nb::module_& m) {
+  m.def("make_stream", [] {
     cudaStream_t stream = nullptr;
     cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     return number_of(stream);
   });
-  module.def("finish", [](nb::handle stream) {
+  m.def("finish", [](nb::handle stream) {
     return cudaStreamSynchronize(da::detail::python::stream_from(stream)) == cudaSuccess;
   });
-  module.def("replay", [](nb::handle number, const nb::callable& record, int times) {
+  m.def("replay", [](nb::handle number, const nb::callable& record, int times) {
     cudaStream_t stream = da::detail::python::stream_from(number);
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t ready = nullptr;
@@ -43,26 +43,26 @@ void bind_streams(nb::module_& module) {
 
 }  // namespace
 
-NB_MODULE(bindings, module) {
-  module.def("hypotenuse", hypotenuse);
-  module.def("same", [](da::device_array<float, 2> a) { return a; });
-  module.def("same_const", [](const_floats a) { return a; });
-  module.def(
+NB_MODULE(bindings, m) {
+  m.def("hypotenuse", hypotenuse);
+  m.def("same", [](da::device_array<float, 2> a) { return a; });
+  m.def("same_const", [](const_floats a) { return a; });
+  m.def(
       "add", [](floats& a, float value) { a += value; }, nb::call_guard<nb::gil_scoped_release>());
-  module.def("halves", [](floats a) { return std::tuple(a({da::_, 2}), a({2, da::_})); });
-  module.def("count", [](int n) { return da::arange<float>(n); });
-  module.def("nothing", [] { return floats(); });
-  module.def(
+  m.def("halves", [](floats a) { return std::tuple(a({da::_, 2}), a({2, da::_})); });
+  m.def("count", [](int n) { return da::arange<float>(n); });
+  m.def("nothing", [] { return floats(); });
+  m.def(
       "size_or_none", [](const std::optional<floats>& a) { return a ? a->size() : -1; },
       nb::arg("a").none());
-  module.def("bits", [](const floats&, double) { return 32; });
-  module.def("bits", [](const da::device_array<double>&, double) { return 64; });
-  module.def("stream_of", [](const const_floats&) { return number_of(da::current_stream()); });
-  module.def("first", [](const const_floats& a) { return a.to_vector().at(0); });
-  module.def("in_torch", [](const const_floats& a, const const_floats& b) {
+  m.def("bits", [](const floats&, double) { return 32; });
+  m.def("bits", [](const da::device_array<double>&, double) { return 64; });
+  m.def("stream_of", [](const const_floats&) { return number_of(da::current_stream()); });
+  m.def("first", [](const const_floats& a) { return a.to_vector().at(0); });
+  m.def("in_torch", [](const const_floats& a, const const_floats& b) {
     const da::allocator_scope scope{torch_allocator()};
     return hypotenuse(a, b);
   });
-  module.def("pool_used", [] { return da::synchronize(), da::memory_info().pool_used; });
-  bind_streams(module);
+  m.def("pool_used", [] { return da::synchronize(), da::memory_info().pool_used; });
+  bind_streams(m);
 }

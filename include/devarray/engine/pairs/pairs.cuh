@@ -102,9 +102,11 @@ bool run_pairs(const pair_reduction<N, Reducer, bound_formula<Formula, Inputs...
   for (std::size_t i = 0; i < sizeof...(Inputs); ++i)
     bytes[int(Sides >> i & 1U) != side_on_axis_0] += work.input(i).unit;
   const device_limits& limits = op.context().limits;
-  const std::size_t taken =
-      sink_type::shared_bytes(groups) +
+  // The simulator reports none, as it learns of a kernel's static shared memory by running it.
+  const std::size_t declared =
       facts_of(address_of(kernel), op.context().id, where).attributes.shared_bytes;
+  const std::size_t taken =
+      sink_type::shared_bytes(groups) + std::max(declared, sink_type::declared_bytes);
   const std::size_t room = std::min<std::size_t>(
       limits.shared_bytes_per_block, std::max(pairs_tuning::most_shared_bytes, 2 * taken));
   const pairs_layout layout = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding,

@@ -14,6 +14,7 @@ using pair_patch = patch<pairs_tuning::group, pairs_tuning::group, Rank>;
 
 template <class Out, int Rank>
 struct storing_sink {
+  static constexpr std::size_t declared_bytes = 0;
   static constexpr std::size_t shared_bytes(int /*groups*/) { return 0; }
 
   template <int Groups>
@@ -37,9 +38,11 @@ struct reducing_sink {
   using state = typename Reducer::state;
   static constexpr int group = pairs_tuning::group;
 
-  static constexpr std::size_t shared_bytes(int groups) {
-    return sizeof(unsigned) * merged_words<Reducer> * groups * group * pairs_tuning::block_size;
-  }
+  /// The static shared memory of `merge_in_team`.
+  static constexpr std::size_t declared_bytes =
+      sizeof(unsigned) * merged_words<Reducer> * pairs_tuning::block_size;
+
+  static constexpr std::size_t shared_bytes(int groups) { return declared_bytes * groups * group; }
 
   __device__ static unsigned& word_of(std::byte* memory, int row, unsigned thread, int k) {
     return reinterpret_cast<unsigned*>(
