@@ -3,7 +3,7 @@
 #include <devarray/algorithms.cuh>
 #include <devarray/random.cuh>
 
-#include <cuda/functional>
+#include <cuda/std/functional>
 
 #include "recipe.cuh"
 
@@ -25,8 +25,9 @@ void analyse_events() {
                               cuda::std::plus<>());
   };
   const auto sum_pt = total(pt.share());
+  const auto least = [] DEVARRAY_LAMBDA(double a, double b) { return da::minimum(a, b); };
   const auto least_pt =
-      da::segment_reduce(da::where(selected, pt, INFINITY), offsets, INFINITY, cuda::minimum<>());
+      da::segment_reduce(da::where(selected, pt, INFINITY), offsets, INFINITY, least);
   const auto energy = total(pt * da::cosh(eta));
   const auto px = total(pt * da::cos(phi));
   const auto py = total(pt * da::sin(phi));

@@ -77,6 +77,16 @@ __device__ typename R::result finish_few(const R& reducer, typename R::state sta
   }
 }
 
+/// Not part of `fold`, since in a generic lambda nvcc 12.8 compiles the branch that is discarded.
+template <class R, class T>
+__device__ void add_to(const R& reducer, typename R::state& state, [[maybe_unused]] bool has_some,
+                       const T& value, index_t position) {
+  if constexpr (adds_to_nonempty<R>) {
+    if (has_some) return reducer.add_another(state, value);
+  }
+  reducer.add(state, value, position);
+}
+
 /// Adds a patch's elements to `states`, and flushes them. Element `i` of a pack goes to state
 /// `i % Columns`. `ordinal` gives their positions.
 template <class R, int Columns, class Values, int W, int U, int Rank, class Ordinal>
@@ -90,13 +100,7 @@ __device__ void fold(const R& reducer, typename R::state (&states)[Columns], con
       const int u = k / W;
       const int i = k % W;
       if (!exists(u, i)) continue;
-      if constexpr (adds_to_nonempty<R>) {
-        if (u > 0 || i >= Columns) {
-          reducer.add_another(states[i % Columns], values(u, i));
-          continue;
-        }
-      }
-      reducer.add(states[i % Columns], values(u, i), positions(u, i));
+      add_to(reducer, states[i % Columns], u > 0 || i >= Columns, values(u, i), positions(u, i));
     }
   };
   // One instruction can be skipped for free, but a large state is worth a way with no tests.

@@ -104,9 +104,9 @@ class fused {
     using call =
         std::conditional_t<is_nested, void, detail::type_list<F, std::remove_cvref_t<Xs>...>>;
     const auto apply = [&](auto&&... arguments) { return finish<is_nested>(f_(arguments...)); };
-    return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      return apply(detail::placeholder_for<call, Is>(std::forward<Xs>(xs))...);
-    }(std::index_sequence_for<Xs...>());
+    return [&]<std::size_t... Is, class... Each>(std::index_sequence<Is...>, Each&&... each) {
+      return apply(detail::placeholder_for<call, Is>(std::forward<Each>(each))...);
+    }(std::index_sequence_for<Xs...>(), std::forward<Xs>(xs)...);
   }
 
  private:

@@ -205,7 +205,7 @@ void run_gufunc(const F& f, Arguments... arguments) {
   (protect_all(arguments), ...);
 
   operation op(call_site{});
-  [&]<std::size_t... Is>(std::index_sequence<Is...>) {
+  [&]<std::size_t... Is>(std::index_sequence<Is...>, auto&... each) {
     const auto launch = [&]<class... Given>(const Given&... given) {
       const auto kernel = gufunc_kernel<outer.rank(), F, Given...>;
       // Each thread has a whole core, so there are few, and small blocks reach more
@@ -215,8 +215,8 @@ void run_gufunc(const F& f, Arguments... arguments) {
       raw_launch(op, kernel, grid_stride_config(op.context(), outer.size(), block), outer, f,
                  given...);
     };
-    launch(arguments.for_kernel(op, Is + 1, outer)...);
-  }(std::index_sequence_for<Arguments...>());
+    launch(each.for_kernel(op, Is + 1, outer)...);
+  }(std::index_sequence_for<Arguments...>(), arguments...);
 }
 
 DEVARRAY_END_PER_LIBRARY

@@ -54,9 +54,9 @@ concept inlinable = promised<Leaf> && !positional<typename Leaf::element>;
 template <class Formula, int N, bool IsSymbolic, class... Leaves, class Visit>
 void for_each_leaf([[maybe_unused]] term<Formula, N, IsSymbolic, Leaves...>& of,
                    [[maybe_unused]] const Visit& visit) {
-  [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    (visit(Leaves(), std::integral_constant<std::size_t, Is>(), of.body.operands[Is]), ...);
-  }(std::index_sequence_for<Leaves...>());
+  [&]<std::size_t... Is>(std::index_sequence<Is...>, auto... leaves) {
+    (visit(leaves, std::integral_constant<std::size_t, Is>(), of.body.operands[Is]), ...);
+  }(std::index_sequence_for<Leaves...>(), Leaves()...);
 }
 
 /// A promise's result, seen as dense elements of shape `extents`.

@@ -209,16 +209,16 @@ template <detail::on_device... Xs>
   const auto axis_of = [&](int k) {
     return order == indexing::xy && rank > 1 && k < 2 ? 1 - k : k;
   };
-  return [&]<int... Ks>(std::integer_sequence<int, Ks...>) {
+  return [&]<int... Ks>(std::integer_sequence<int, Ks...>, const auto&... vectors) {
     shape<rank> extents;
-    ((extents[axis_of(Ks)] = xs.size()), ...);
+    ((extents[axis_of(Ks)] = vectors.size()), ...);
     const auto spread = [&](const auto& vector, int k) {
       shape<rank> alone = detail::axis_set<rank, rank>().collapsed(extents);
       alone[axis_of(k)] = vector.size();
       return vector.reshape(alone, {}).broadcast_to(extents, {});
     };
-    return std::make_tuple(spread(detail::evaluated(std::forward<Xs>(xs), {}), Ks)...);
-  }(std::make_integer_sequence<int, rank>());
+    return std::make_tuple(spread(vectors, Ks)...);
+  }(std::make_integer_sequence<int, rank>(), detail::evaluated(std::forward<Xs>(xs), {})...);
 }
 
 template <detail::on_device... Xs>

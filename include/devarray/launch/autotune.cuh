@@ -92,11 +92,12 @@ std::size_t tune(void (*kernel)(Params...), const Candidates& candidates, Args&.
       return is_simulated ? 0 : seconds;
     });
   };
-  return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    (copies.note<Params>(op, Is + 1, arguments), ...);
+  return [&]<std::size_t... Is, class... Ps>(std::index_sequence<Is...>, type_list<Ps...>,
+                                             auto&... each) {
+    (copies.note<Ps>(op, Is + 1, each), ...);
     copies.allocate(op);
-    return tried[time_with(copies.parameter<Params>(op, Is + 1, arguments)...)].position;
-  }(std::index_sequence_for<Args...>());
+    return tried[time_with(copies.parameter<Ps>(op, Is + 1, each)...)].position;
+  }(std::index_sequence_for<Args...>(), type_list<Params...>(), arguments...);
 }
 
 DEVARRAY_END_PER_LIBRARY

@@ -18,10 +18,10 @@ void checked_launch(void (*kernel)(Params...), const Config& config, const launc
       operation op(settings.where, settings.stream);
       const raw_config raw = config_resolver(op, address_of(kernel)).resolve(config);
       if (raw.is_empty()) return;
-      [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-        raw_launch(op, kernel, raw,
-                   convert_parts<Params>({Is + 1 - Hidden}, arguments, for_launch{op})...);
-      }(std::index_sequence_for<Args...>());
+      [&]<std::size_t... Is, class... Ps>(std::index_sequence<Is...>, type_list<Ps...>,
+                                          auto&... each) {
+        raw_launch(op, kernel, raw, convert_parts<Ps>({Is + 1 - Hidden}, each, for_launch{op})...);
+      }(std::index_sequence_for<Args...>(), type_list<Params...>(), arguments...);
     }
     (copy_back<Params>(arguments, settings.where), ...);
   }

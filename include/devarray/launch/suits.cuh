@@ -122,9 +122,10 @@ constexpr bool all_suit(type_list<Params...> /*params*/, type_list<Args...> /*ar
   static_assert(sizeof...(Params) == sizeof...(Args),
                 "the number of arguments differs from the kernel's number of parameters");
   if constexpr (sizeof...(Params) == sizeof...(Args)) {
-    return []<std::size_t... Is>(std::index_sequence<Is...>) {
-      return (suits<Is + 1, Params, Args>() && ...);
-    }(std::index_sequence_for<Args...>());
+    return []<std::size_t... Is, class... Ps, class... As>(std::index_sequence<Is...>,
+                                                           type_list<Ps...>, type_list<As...>) {
+      return (suits<Is + 1, Ps, As>() && ...);
+    }(std::index_sequence_for<Args...>(), type_list<Params...>(), type_list<Args...>());
   } else {
     return false;
   }

@@ -129,9 +129,9 @@ struct rule<F, type_list<Windows...>> {
   /// `look(n)` gives the `n`th array's `neighbourhood`.
   template <class Look>
   __device__ result_type operator()(const Look& look) const {
-    return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      return f(Windows(look(std::integral_constant<std::size_t, Is>()))...);
-    }(std::index_sequence_for<Windows...>());
+    return [&]<std::size_t... Is, class... Ws>(std::index_sequence<Is...>, type_list<Ws...>) {
+      return f(Ws(look(std::integral_constant<std::size_t, Is>()))...);
+    }(std::index_sequence_for<Windows...>(), type_list<Windows...>());
   }
 
   F f;

@@ -156,20 +156,24 @@ class flattening<Kind, type_list<Mentions...>> {
   bool gather(Term& from, const embedding& where) {
     bool fits = true;
     for_each_leaf(from, [&]<class Leaf>(Leaf, auto n, operand& use) {
-      constexpr std::size_t mention = mention_of<Start, n.value>(typename Term::leaves());
-      constexpr std::size_t slot = numbers.number[mention];
-      if constexpr (staged<Leaf, Kind>) {
-        fits = fits && use.is_promised &&
-               gather_stage<mention - size_of(mentions_in<Kind>(source_leaves<Leaf>()))>(
-                   promise_of<Leaf>(use), where(use), slot);
-      } else if (fits) {
-        keep_promise<Leaf>(use, from.body.side);
-        if (numbers.first[slot] == mention) operands_[slot] = where(use);
-        fits = same_elements(operands_[slot], where(use));
-      }
+      fits = fits && gather_leaf<mention_of<Start, n.value>(typename Term::leaves()), Leaf>(
+                         use, where, from.body.side);
     });
     for (const held_use& table : from.body.side.tables) side_.tables.push_back(table);
     return fits;
+  }
+
+  template <std::size_t Mention, class Leaf>
+  bool gather_leaf(operand& use, const embedding& where, [[maybe_unused]] side_inputs& side) {
+    constexpr std::size_t slot = numbers.number[Mention];
+    if constexpr (staged<Leaf, Kind>) {
+      constexpr std::size_t start = Mention - size_of(mentions_in<Kind>(source_leaves<Leaf>()));
+      return use.is_promised && gather_stage<start>(promise_of<Leaf>(use), where(use), slot);
+    } else {
+      keep_promise<Leaf>(use, side);
+      if (numbers.first[slot] == Mention) operands_[slot] = where(use);
+      return same_elements(operands_[slot], where(use));
+    }
   }
 
   template <std::size_t Start, class Promise>

@@ -54,11 +54,11 @@ bool try_rows(const std::array<operand, sizeof...(Tops)>& out, const call_site& 
   using flat_type = flattening_of<kind, Tops...>;
   flat_type flat;
   std::array<operand, sizeof...(Tops)> moved;
-  const bool fits = [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-    return (flat.template gather<flat_type::template start_of<Is, Tops...>()>(tops, out[Is],
+  const bool fits = [&]<std::size_t... Is>(std::index_sequence<Is...>, auto&... each) {
+    return (flat.template gather<flat_type::template start_of<Is, Tops...>()>(each, out[Is],
                                                                               &moved[Is]) &&
             ...);
-  }(std::index_sequence_for<Tops...>());
+  }(std::index_sequence_for<Tops...>(), tops...);
   if (!fits) return false;
   const auto work = flat.template to_program<Outs...>(tops...);
   for (const operand& each : moved) {
