@@ -64,7 +64,7 @@ if(DEVARRAY_DEVELOP)
   add_subdirectory(examples)
   add_subdirectory(tests)
   add_subdirectory(benchmarks/workloads)
-  if(NOT DEVARRAY_SIMULATOR)
+  if(NOT DEVARRAY_SIMULATOR AND CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)  # For its peers in CUB.
     add_subdirectory(benchmarks)
   endif()
 endif()

@@ -132,6 +132,26 @@ result pipeline() {
   return compare(ours, theirs);
 }
 
+result tiny_eval() {
+  constexpr int calls = 2000;
+  const auto x = random_array<float>(1000, 1);
+  const auto by_default = [&] {
+    for (int i = 1; i < calls; ++i) static_cast<void>(da::eval(x * 2 + 1));
+    return da::eval(x * 2 + 1);
+  };
+  // A stream for each run, since the default one records events while another exists.
+  const auto on_own_stream = [&] {
+    const da::stream own;
+    const da::stream_scope scope(own);
+    return by_default();
+  };
+  const auto host = x.to_vector();
+  for (const auto& found : {on_own_stream().to_vector(), by_default().to_vector()})
+    examples::verify("eval", 1000, [&](da::index_t i) { return found[i] == host[i] * 2 + 1; });
+  const result timed = compare(on_own_stream, by_default);
+  return {timed.seconds / calls, timed.against_seconds / calls};
+}
+
 }  // namespace
 
 std::vector<row> memory_rows() {
@@ -144,6 +164,7 @@ std::vector<row> memory_rows() {
       {"download/256MiB", pageable, download},
       {"download-new/256MiB", "new std::vector and cudaMemcpy", download_new},
       {"pipeline/1GiB", "the same in raw CUDA", pipeline},
+      {"tiny-eval/own-stream", "the default stream", tiny_eval},
   };
 }
 

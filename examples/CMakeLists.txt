@@ -58,3 +58,7 @@ endif()
 # One target, since Make builds several that are named one after another.
 add_custom_target(demo)
 add_dependencies(demo vector_add sqrt_ufunc matmul floyd_warshall heat)
+
+add_custom_target(examples)
+get_directory_property(recipes DIRECTORY recipes BUILDSYSTEM_TARGETS)
+add_dependencies(examples demo quickstart ${recipes})

@@ -70,7 +70,8 @@ TEST_CASE("sort, argsort, unique and searchsorted follow NumPy's order") {
 
 TEST_CASE("a matrix is sorted row by row") {
   dice roll(2);
-  for (const da::shape<2> s : {da::shape(37, 29), {1, 9}, {9, 1}, {0, 4}, {4, 0}}) {
+  for (const da::shape<2> s :
+       std::initializer_list<da::shape<2>>{{37, 29}, {1, 9}, {9, 1}, {0, 4}, {4, 0}}) {
     const auto values = roll.values<int>(s.size(), -9, 9);
     auto order = tabulate(s.size(), [&](index_t i) { return i % s[1]; });
     auto sorted = values;

@@ -65,19 +65,19 @@ T fold(const std::vector<T>& values, index_t first, index_t last, Op op) {
 
 TEST_CASE("collectives keep the threads' order, in a block of any shape") {
   dice roll(1);
-  for (const da::dims block : {da::dims(1),
-                               {2},
-                               {31},
-                               {32},
-                               {33},
-                               {64},
-                               {65},
-                               {5, 7},
-                               {3, 5, 7},
-                               {96},
-                               {16, 16},
-                               {993},
-                               {1024}}) {
+  for (const da::dims block : std::initializer_list<da::dims>{{1},
+                                                              {2},
+                                                              {31},
+                                                              {32},
+                                                              {33},
+                                                              {64},
+                                                              {65},
+                                                              {5, 7},
+                                                              {3, 5, 7},
+                                                              {96},
+                                                              {16, 16},
+                                                              {993},
+                                                              {1024}}) {
     const index_t size = block.x * block.y * block.z;
     const auto values = tabulate(2 * size, [&](index_t) {
       return affine{std::uint32_t(roll.between(0, 1 << 20)) | 1U,

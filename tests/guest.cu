@@ -116,6 +116,31 @@ TEST_CASE("what someone else's capture can't record is refused, and leaves it wh
   CHECK(x.to_vector() == ints(3, 5));
 }
 
+TEST_CASE("someone else's capture survives calls that only name its stream, and dropped arrays") {
+  const da::stream stream;
+  const auto make = [&] { return on(stream, [] { return da::ones<int>(1000); }); };
+  const da::graph nothing = da::capture([] {});
+  da::event point;
+  da::synchronize();
+  const std::size_t before = da::memory_info().pool_used;
+  {
+    auto x = make();
+    da::device_array<int> plain(3, da::memory::plain);
+    ints host{1};
+    foreign_graph(stream.get(), [&] {
+      x = make();
+      plain = {};
+      CHECK_ERROR(error, "a blocking transfer can't be captured",
+                  da::launch(triple, {.stream = stream}, da::inout(host)));
+      CHECK_ERROR(error, "an event can't be captured", point.record(stream));
+      CHECK_ERROR(error, "an event can't be captured", stream.wait(point));
+      CHECK_ERROR(error, "a graph's launch can't be captured", nothing.launch(stream));
+    }).replay(1);
+    CHECK(x.to_vector() == ints(1000, 1));
+  }
+  CHECK(pool_used_soon(before) == before);
+}
+
 /// Reuses a block at once on the stream that asked for it, as PyTorch's allocator does.
 class caching_resource {
  public:
@@ -176,6 +201,20 @@ struct shifted_resource {
   std::shared_ptr<int> blocks = std::make_shared<int>(0);
   std::size_t shift = 0;
 };
+
+TEST_CASE("an allocator may wait for another thread that is using the library") {
+  struct waiting_resource : shifted_resource {
+    void deallocate(cudaStream_t stream, void* memory, std::size_t bytes, std::size_t unit) const {
+      std::thread([&] { *other = {}; }).join();
+      shifted_resource::deallocate(stream, memory, bytes, unit);
+    }
+    da::device_array<int>* other;
+  };
+  auto other = da::ones<int>(3);
+  const da::allocator_scope scope(waiting_resource{{}, &other});
+  static_cast<void>(da::ones<int>(3));
+  CHECK(other.empty());
+}
 
 TEST_CASE("arrays and temporaries come from the allocator of the innermost scope") {
   caching_resource outer;

@@ -55,7 +55,8 @@ void check_against_loop(const da::shape<2>& plate) {
 }  // namespace
 
 TEST_CASE("the simple stencil equals a plain loop at any size") {
-  for (const da::shape<2> plate : {da::shape(1, 1), {1, 70}, {37, 33}}) check_against_loop(plate);
+  for (const da::shape<2> plate : std::initializer_list<da::shape<2>>{{1, 1}, {1, 70}, {37, 33}})
+    check_against_loop(plate);
 }
 
 TEMPLATE_TEST_CASE("the tuned stencils give the simple one's values", "", float, double) {

@@ -30,12 +30,12 @@ TEST_CASE("equal bins agree with their edges, on and beside each") {
     double high;
   };
   dice roll(1);
-  for (const setting& s : {setting{256, 0, 1},
-                           {1, -2, 3},
-                           {7, -0.1, 0.6},
-                           {1000, 1e4, 1e4 + 3},
-                           {9001, -5, 5},
-                           {5, -3e38, 3e38}}) {
+  for (const setting& s : std::initializer_list<setting>{{256, 0, 1},
+                                                         {1, -2, 3},
+                                                         {7, -0.1, 0.6},
+                                                         {1000, 1e4, 1e4 + 3},
+                                                         {9001, -5, 5},
+                                                         {5, -3e38, 3e38}}) {
     const double step = (s.high - s.low) / double(s.bins);
     const auto edges = tabulate(s.bins + 1, [&](index_t i) {
       return static_cast<float>(i == s.bins ? s.high : s.low + double(i) * step);

@@ -93,10 +93,12 @@ TEST_CASE("cover visits every element once") {
   for (const index_t n : {0, 1, 255, 257, 10007}) {
     CHECK(visits_once(count_covered<1>, da::shape(n), da::cover(n)));
   }
-  for (const da::shape<2> s : {da::shape(1001, 37), {1, 999}, {2'200'000, 3}, {5, 0}}) {
+  for (const da::shape<2> s :
+       std::initializer_list<da::shape<2>>{{1001, 37}, {1, 999}, {2'200'000, 3}, {5, 0}}) {
     CHECK(visits_once(count_covered<2>, s, da::cover(s)));
   }
-  for (const da::shape<3> s : {da::shape(7, 9, 33), {70'000, 1, 2}, {300, 1, 1}}) {
+  for (const da::shape<3> s :
+       std::initializer_list<da::shape<3>>{{7, 9, 33}, {70'000, 1, 2}, {300, 1, 1}}) {
     CHECK(visits_once(count_covered<3>, s, da::cover(s)));
   }
 }

@@ -148,7 +148,8 @@ TEST_CASE("halos can go straight from the device's memory") {
 TEST_CASE("a glider crosses the corner of a wrapped grid") {
   const auto glider_at = [](index_t shift) {
     std::vector<std::uint8_t> cells(7 * 6);
-    for (const auto [i, j] : {da::indices(0, 1), {1, 2}, {2, 0}, {2, 1}, {2, 2}})
+    for (const auto [i, j] :
+         std::initializer_list<da::indices<2>>{{0, 1}, {1, 2}, {2, 0}, {2, 1}, {2, 2}})
       cells[(i + 4 + shift) % 7 * 6 + (j + 3 + shift) % 6] = 1;
     return cells;
   };
@@ -169,7 +170,7 @@ TEST_CASE("iterate_until stops at the same step on every rank as in one process"
 }
 
 TEST_CASE("reductions give the whole array's values on every rank") {
-  for (const da::shape<2> extents : {da::shape(23, 3), {2, 4}}) {
+  for (const da::shape<2> extents : std::initializer_list<da::shape<2>>{{23, 3}, {2, 4}}) {
     auto values = dice(1).values<double>(extents.size(), 0.5, 1.5);
     values[3] = values.back() = 2;
     values[5] = 0;
@@ -210,7 +211,7 @@ TEST_CASE("reductions give the whole array's values on every rank") {
 
 TEST_CASE("all ranks write and read one file") {
   const shared_folder folder;
-  for (const da::shape<2> extents : {da::shape(13, 3), {2, 5}, {0, 3}}) {
+  for (const da::shape<2> extents : std::initializer_list<da::shape<2>>{{13, 3}, {2, 5}, {0, 3}}) {
     const auto values = dice(2).values<float>(extents.size(), -1, 1);
     da::save_npy("u.npy", spread(values, extents));
     CHECK(da::npy_info("u.npy").shape == std::vector(extents.begin(), extents.end()));

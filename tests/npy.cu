@@ -91,12 +91,13 @@ TEST_CASE("a file that can't be read is refused with its cause") {
 
 TEST_CASE("a type may have any of NumPy's names") {
   const scratch tmp;
-  for (const auto& [given, name] : {std::pair("'<f'", "float32"),
-                                    {"'?'", "bool"},
-                                    {"'B'", "uint8"},
-                                    {"'b'", "int8"},
-                                    {"'float32'", "float32"},
-                                    {"'>D'", "complex128"}}) {
+  for (const auto& [given, name] :
+       std::initializer_list<std::pair<const char*, const char*>>{{"'<f'", "float32"},
+                                                                  {"'?'", "bool"},
+                                                                  {"'B'", "uint8"},
+                                                                  {"'b'", "int8"},
+                                                                  {"'float32'", "float32"},
+                                                                  {"'>D'", "complex128"}}) {
     CHECK(da::npy_info(tmp.holding(npy(dict(given, "(0,)")))).dtype == name);
   }
   CHECK_ERROR(io_error, "dtype '<U3' isn't supported",

@@ -151,7 +151,7 @@ TEST_CASE("a sum over bodies keeps its components, along either axis") {
     auto r2 = sum(square(d), keepdims(2)) + 0.1;
     return sum(d * (m(_, newaxis) / (r2 * sqrt(r2))), axis(k));
   });
-  for (const place& s : {place{300, 3}, {131, 2}, {20, 7}, {12, 9}}) {
+  for (const place& s : std::initializer_list<place>{{300, 3}, {131, 2}, {20, 7}, {12, 9}}) {
     CAPTURE(s);
     dice roll(1);
     const auto x = random_reals(roll, s, -1, 1);

@@ -105,7 +105,8 @@ TEST_CASE("var is stable with a large mean") {
 
 TEST_CASE("sums with enough outputs to fill the chip", "[large]") {
   constexpr index_t many = da::is_simulated ? 70'000 : 2'400'000;
-  for (const da::shape<3> s : {da::shape(1, 3, many + 1), {many / 256, 5, 256}}) {
+  for (const da::shape<3> s :
+       std::initializer_list<da::shape<3>>{{1, 3, many + 1}, {many / 256, 5, 256}}) {
     const auto values = dice(3).values<std::int8_t>(s.size(), -128, 128);
     const auto sums = da::sum(da::to_device(values, s), axis(1)).to_vector();
     const auto rows = rows_of(values, s, 1);
@@ -116,7 +117,8 @@ TEST_CASE("sums with enough outputs to fill the chip", "[large]") {
 
 TEST_CASE("a reduction is fused with its expression, which may broadcast") {
   dice roll(1);
-  for (const da::shape<2> s : {da::shape(3000, 3), {7, 1300}, {40, 40}, {1, 5}}) {
+  for (const da::shape<2> s :
+       std::initializer_list<da::shape<2>>{{3000, 3}, {7, 1300}, {40, 40}, {1, 5}}) {
     const auto a = roll.values<float>(s.size(), -1, 1);
     const auto row = roll.values<float>(s[1], -1, 1);
     const double expected =

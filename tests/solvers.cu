@@ -22,6 +22,8 @@ TEST_CASE("a singular or indefinite matrix is named, and its inputs stay as they
   three(2, 1, 0) = NAN;
   CHECK_LOCATED(linalg_error, "at (2,) in the batch has a NaN", svd(three));
   CHECK_LOCATED(linalg_error, "at (2,) in the batch has a NaN", eigh(three));
+  CHECK_LOCATED(linalg_error, "at (1,) in the batch",
+                cholesky(da::to_device({1.0, double{NAN}}, {2, 1, 1})));
   CHECK_LOCATED(shape_error, "(1, 2) isn't square", det(singular({0, 1})));
   CHECK_LOCATED(shape_error, "can't solve shape (2, 2) for shape (1,)", solve(singular, b({0, 1})));
 }

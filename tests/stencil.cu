@@ -78,17 +78,18 @@ TEST_CASE("iterate gives the values of single steps at the sizes where its kerne
           "[large]") {
   if (da::is_simulated) SKIP("too large for the simulator");
   const model::outside kind = GENERATE(from_range(model::every_boundary));
-  for (const da::shape<2> extents : {da::shape(150, 131),
-                                     {511, 530},
-                                     {1201, 999},
-                                     {4099, 3001},
-                                     {3, 1'000'003},
-                                     {1'000'003, 3},
-                                     {70'001, 101}})
+  for (const da::shape<2> extents : std::initializer_list<da::shape<2>>{{150, 131},
+                                                                        {511, 530},
+                                                                        {1201, 999},
+                                                                        {4099, 3001},
+                                                                        {3, 1'000'003},
+                                                                        {1'000'003, 3},
+                                                                        {70'001, 101}})
     check_against_single_steps<plate_rule, std::uint32_t>(kind, extents, 53);
   check_against_single_steps<wide_rule, std::uint8_t>(kind, da::shape(5003, 4001), 11);
   check_against_single_steps<line_rule, std::uint32_t>(kind, da::shape(5'000'011), 101);
-  for (const da::shape<3> extents : {da::shape(41, 37, 43), {301, 403, 377}, {2, 1500, 1500}})
+  for (const da::shape<3> extents :
+       std::initializer_list<da::shape<3>>{{41, 37, 43}, {301, 403, 377}, {2, 1500, 1500}})
     check_against_single_steps<block_rule, std::uint32_t>(kind, extents, 14);
   check_iterate<block_rule, std::uint32_t>(kind, da::shape(131, 190, 203), 1);
 }

@@ -6,17 +6,17 @@
 TEMPLATE_TEST_CASE("a transposed copy is right at every shape", "", std::uint8_t, float,
                    cuda::std::complex<double>) {
   using extents = da::shape<2>;
-  for (const extents& s : {extents(64, 64),
-                           {65, 129},
-                           {127, 63},
-                           {8, 700},
-                           {700, 9},
-                           {31, 300},
-                           {3, 2000},
-                           {2000, 3},
-                           {5, 5},
-                           {1, 50},
-                           {0, 9}}) {
+  for (const extents& s : std::initializer_list<extents>{{64, 64},
+                                                         {65, 129},
+                                                         {127, 63},
+                                                         {8, 700},
+                                                         {700, 9},
+                                                         {31, 300},
+                                                         {3, 2000},
+                                                         {2000, 3},
+                                                         {5, 5},
+                                                         {1, 50},
+                                                         {0, 9}}) {
     const auto values =
         tabulate(s.size(), [](index_t i) { return TestType(std::uint8_t(i % 251)); });
     const auto turned = da::to_device(values, s).transpose().copy().copy_to_host();

@@ -36,7 +36,8 @@ struct plan_key {
 /// A plan with no workspace of its own.
 class cufft_plan {
  public:
-  cufft_plan(const plan_key& wanted, const call_site& where) : key(wanted) {
+  cufft_plan(const plan_key& wanted, const call_site& where)
+      : key(wanted), context_(current_context(where)) {
     check(cufftCreate(&handle), "planning a transform", where);
     long long points[most_axes];
     std::ranges::copy(key.sizes.points, points);
@@ -53,66 +54,75 @@ class cufft_plan {
 
   cufft_plan(const cufft_plan&) = delete;
   cufft_plan& operator=(const cufft_plan&) = delete;
-  ~cufft_plan() { cufftDestroy(handle); }
+
+  /// A queued transform may still need its tables.
+  ~cufft_plan() {
+    const std::lock_guard lock(context_.whole_device);
+    succeeded(cudaDeviceSynchronize());
+    cufftDestroy(handle);
+  }
 
   plan_key key;
   cufftHandle handle = 0;
   std::size_t workspace_bytes = 0;
+  std::mutex turn;  ///< Its stream and workspace are state, so threads take turns to queue.
   bool is_captured = false;  ///< A graph may use it at any time.
+
+ private:
+  device_context& context_;
 };
 
-/// One device's plans. A plan's stream and workspace are state, so threads take turns to queue
-/// their transforms.
+/// One device's plans.
 class plan_cache {
  public:
-  cufft_plan& find(const plan_key& key, const call_site& where) {
+  std::shared_ptr<cufft_plan> find(const plan_key& key, const call_site& where) {
+    plan_list dropped;  // After the lock, since that waits for other threads' captures.
+    const std::lock_guard lock(mutex_);
     const auto found = std::ranges::find(plans_, key, &cufft_plan::key);
     if (found != plans_.end()) {
       plans_.splice(plans_.begin(), plans_, found);
     } else {
-      if (!in_capture()) make_room(where);
+      if (!in_capture()) make_room(dropped);
       const outside_capture outside;  // Planning allocates.
-      plans_.emplace_front(key, where);
+      plans_.push_front(std::make_shared<cufft_plan>(key, where));
     }
+    plans_.front()->is_captured |= in_capture();
     return plans_.front();
   }
 
-  std::mutex mutex;
-
  private:
+  using plan_list = std::list<std::shared_ptr<cufft_plan>>;
   static constexpr std::ptrdiff_t most_plans = 32;
 
-  void make_room(const call_site& where) {
+  void make_room(plan_list& dropped) {
     while (std::ranges::count(plans_, false, &cufft_plan::is_captured) >= most_plans) {
       auto oldest = std::prev(plans_.end());
-      while (oldest->is_captured) --oldest;
-      devarray::synchronize(where);  // A queued transform may still need its tables.
-      plans_.erase(oldest);
+      while ((*oldest)->is_captured) --oldest;
+      dropped.splice(dropped.end(), plans_, oldest);
     }
   }
 
-  std::list<cufft_plan> plans_;  // The most recently used comes first.
+  std::mutex mutex_;
+  plan_list plans_;  // The most recently used comes first.
 };
 
 /// A transform to real numbers destroys its input. One between complex numbers may be in place.
 template <class In, class Out>
 void execute(const problem& sizes, const handle<In, 1>& in, const handle<Out, 1>& out, bool inverse,
              const call_site& where) {
-  auto& cache = device_state<plan_cache>(where);
-  const std::lock_guard lock(cache.mutex);
-  cufft_plan& plan = cache.find({sizes, cufft_type<In>, cufft_type<Out>}, where);
-  plan.is_captured = plan.is_captured || in_capture();
-
+  const auto plan =
+      device_state<plan_cache>(where).find({sizes, cufft_type<In>, cufft_type<Out>}, where);
   const auto workspace =
-      handle<std::byte, 1>::allocate(std::max<std::size_t>(plan.workspace_bytes, 1), where);
+      handle<std::byte, 1>::allocate(std::max<std::size_t>(plan->workspace_bytes, 1), where);
   const trace_range range("fft");
   operation op(where);
   In* const from = in.use(op, complex_number<Out> ? access_mode::read : access_mode::write);
   Out* const to = out.use(op, access_mode::write);
-  check(cufftSetStream(plan.handle, op.stream()), "giving cuFFT a stream", where);
-  check(cufftSetWorkArea(plan.handle, workspace.use(op, access_mode::write)),
+  const std::lock_guard lock(plan->turn);
+  check(cufftSetStream(plan->handle, op.stream()), "giving cuFFT a stream", where);
+  check(cufftSetWorkArea(plan->handle, workspace.use(op, access_mode::write)),
         "giving cuFFT a workspace", where);
-  check(cufftXtExec(plan.handle, from, to, inverse ? CUFFT_INVERSE : CUFFT_FORWARD), "a transform",
+  check(cufftXtExec(plan->handle, from, to, inverse ? CUFFT_INVERSE : CUFFT_FORWARD), "a transform",
         where);
 }
 

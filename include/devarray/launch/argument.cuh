@@ -30,10 +30,14 @@ auto with_paired_members(Arg& argument, const Use& use) {
                       [&](auto&... members) { return use(member_types<Param>(), members...); });
 }
 
+struct for_launch;
+
 /// A `Param` of `convert(type, place, part)` for each array or value in the argument.
 template <class Param, class Arg, class Convert>
 Param convert_parts(argument_place place, Arg& argument, const Convert& convert) {
   if constexpr (inout_argument<std::remove_cv_t<Arg>>) {
+    if constexpr (std::same_as<Convert, for_launch>)
+      convert.op.refuse_capture("a blocking transfer");
     return convert_parts<Param>(place, argument.device, convert);
   } else if constexpr (converts_by_members<Arg, Param>) {
     return with_paired_members<Param>(

@@ -47,7 +47,9 @@ template <detail::matrix_stack X>
   auto status = zeros<int>(a.shape(0), where);
   if (!a.empty()) detail::solvers::factor_cholesky(a, status, where);
   detail::require_none(status, leading, "isn't positive definite", where);
-  return detail::unfolded(devarray::tril(a, 0, where), leading, where);
+  auto lower = eval(devarray::tril(a, 0, where), where);
+  detail::require_finite(lower, leading, where);  // cuSOLVER factors a NaN with no complaint.
+  return lower.reshape(detail::joined_shape(leading, shape<2>(a.shape(1), a.shape(2))), where);
 }
 
 /// It doesn't wait.

@@ -19,6 +19,10 @@ inline bool suits_batched(index_t count, index_t side) {
 /// The batched Jacobi routines take nothing larger.
 inline constexpr int most_jacobi_side = 32;
 
+/// Their workspace is about a thousand elements for each matrix, however small, and is counted in
+/// an `int`.
+inline constexpr int most_jacobi_count = 32'768;
+
 /// The status is above 0 for a matrix that is singular.
 template <class T>
 void factor_lu(matrices<T>& a, device_array<int, 2>& pivots, device_array<int>& status,
@@ -152,11 +156,14 @@ singular_parts<T> decompose_singular(matrices<T>& a, singular_vectors wanted,
     const auto info = call.use(status);
     int room = 0;
     if (is_batched) {
+      const int most = std::min(count, most_jacobi_count);
       call(DEVARRAY_ROUTINE(gesvdjBatched_bufferSize), job, m, n, matrix.first, m, s.first, u.first,
-           m, v.first, n, &room, call.svd_settings(), count);
-      call(DEVARRAY_ROUTINE(gesvdjBatched), job, m, n, matrix.first, m, s.first, u.first, m,
-           v.first, n, call.borrow<vendor_t<T>>(room), room, info.first, call.svd_settings(),
-           count);
+           m, v.first, n, &room, call.svd_settings(), most);
+      auto* const space = call.borrow<vendor_t<T>>(room);
+      for (index_t k = 0; k < count; k += most) {
+        call(DEVARRAY_ROUTINE(gesvdjBatched), job, m, n, matrix[k], m, s[k], u[k], m, v[k], n,
+             space, room, info[k], call.svd_settings(), int(std::min<index_t>(most, count - k)));
+      }
     } else {
       call(DEVARRAY_ROUTINE(gesvdj_bufferSize), job, economy, m, n, matrix.first, m, s.first,
            u.first, m, v.first, n, &room, call.svd_settings());
@@ -188,11 +195,16 @@ void decompose_hermitian(matrices<T>& a, bool wants_vectors, device_array<real_t
   const auto info = call.use(status);
   int room = 0;
   if (count > 1 && n <= most_jacobi_side) {
+    const int most = std::min(count, most_jacobi_count);
     call(DEVARRAY_TWO_NAMES(cusolverDn, syevjBatched_bufferSize, heevjBatched_bufferSize), job,
-         lower, n, matrix.first, n, w.first, &room, call.eigh_settings(), count);
-    return call(DEVARRAY_TWO_NAMES(cusolverDn, syevjBatched, heevjBatched), job, lower, n,
-                matrix.first, n, w.first, call.borrow<vendor_t<T>>(room), room, info.first,
-                call.eigh_settings(), count);
+         lower, n, matrix.first, n, w.first, &room, call.eigh_settings(), most);
+    auto* const space = call.borrow<vendor_t<T>>(room);
+    for (index_t k = 0; k < count; k += most) {
+      call(DEVARRAY_TWO_NAMES(cusolverDn, syevjBatched, heevjBatched), job, lower, n, matrix[k], n,
+           w[k], space, room, info[k], call.eigh_settings(),
+           int(std::min<index_t>(most, count - k)));
+    }
+    return;
   }
   call(DEVARRAY_TWO_NAMES(cusolverDn, syevd_bufferSize, heevd_bufferSize), job, lower, n,
        matrix.first, n, w.first, &room);

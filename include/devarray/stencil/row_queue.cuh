@@ -225,7 +225,7 @@ class row_queue {
   }
 
   template <std::size_t K>
-  [[nodiscard]] __device__ auto* in_slot(int k) const {
+  [[nodiscard]] __device__ typename rule::template element<K>* in_slot(int k) const {
     return reinterpret_cast<typename rule::template element<K>*>(nth<K>(shared_)[slot_]) +
            (warp_size * k + Section::lane());
   }

@@ -16,11 +16,11 @@ class graph {
 
   /// Queues a replay, ordered like any other call that touches its arrays. It doesn't wait.
   void launch(const stream_ref& on = {}, const site& where = site::current()) const {
-    detail::refuse_in_capture("a graph's launch", where);
+    detail::operation op(where, on);
+    op.refuse_capture("a graph's launch");
     if (!executable_) throw launch_error("the graph holds nothing: make one with capture()", where);
     cudaGraphExec_t executable = detail::usable(executable_, "the graph", where);
     const detail::trace_range range("graph");
-    detail::operation op(where, on);
     for (const auto& [owner, what] : uses_) op.touch(owner, what);
     detail::check(cudaGraphLaunch(executable, op.stream()), "launching a graph", where);
   }

@@ -31,19 +31,20 @@ inline void note_rebinding(const storage* from, const storage* to) noexcept {
   capture->note_rebound(to);
 }
 
+inline void destroy_storage(storage* dead) {
+  if (capture_listener* capture = this_thread().capture) return capture->keep(dead);
+  if (in_foreign_capture() || dead->uses().has_captured_user())
+    return orphans::adopt(new orphans::entry{{dead, destroy_storage}});
+  delete dead;
+}
+
 /// Every storage is made here, so that a capture neither records its allocation nor sees its free.
 template <std::derived_from<storage> Storage, class... Args>
 std::shared_ptr<storage> make_storage(Args&&... arguments) {
-  const auto destroy = [](storage* dead) {
-    if (capture_listener* capture = this_thread().capture) return capture->keep(dead);
-    if (in_foreign_capture())
-      return orphans::adopt(new orphans::entry{std::shared_ptr<storage>(dead)});
-    delete dead;
-  };
   capture_listener* const capture = this_thread().capture;
   const outside_capture outside;
   if (!this_thread().capture_is_paused) orphans::free();
-  std::shared_ptr<storage> made(new Storage(std::forward<Args>(arguments)...), destroy);
+  std::shared_ptr<storage> made(new Storage(std::forward<Args>(arguments)...), destroy_storage);
   if (capture != nullptr) capture->note_new(made.get());
   return made;
 }

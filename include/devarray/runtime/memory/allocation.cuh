@@ -92,6 +92,7 @@ class pool_storage final : public ordered_storage {
     const auto free = [&](cudaStream_t stream) {
       // Only a real free on the legacy stream waits for the user's work on blocking streams.
       if (goes_by_spares(bytes_, stream) && !was_lent) return context().spares.keep(data(), bytes_);
+      const relaxed_capture_mode relaxed;  // Someone may be capturing another stream.
       check(cudaFreeAsync(data(), stream), "freeing");
     };
     release([&] {
@@ -151,6 +152,7 @@ class adopted_storage final : public storage {
       : storage(context, data), deleter_(std::move(deleter)) {}
 
   ~adopted_storage() override {
+    const relaxed_capture_mode relaxed;
     release([&] { uses().wait_on_host(footprint::everything()); });
     const std::lock_guard lock(context().whole_device);  // It may well call cudaFree.
     deleter_(static_cast<T*>(data()));

@@ -111,7 +111,7 @@ inline bool is_pageable(const void* host) {
 
 /// Returns when the host's side of `job` is free to be used.
 inline void copy_blocking(operation& op, const transfer& job) {
-  refuse_in_capture("a blocking transfer", op.where());
+  op.refuse_capture("a blocking transfer");
   const bool upload = job.way == direction::upload;
   const trace_range range(upload ? "upload" : "download");
   if (job.bytes >= stager::least_bytes && is_pageable(upload ? job.from : job.to) &&

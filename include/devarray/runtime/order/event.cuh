@@ -19,8 +19,8 @@ class event {
 
   /// Moves the event to after everything queued so far.
   void record(const stream_ref& on = {}, const site& where = site::current()) {
-    detail::refuse_in_capture("an event", where);
     const detail::operation op(where, on);
+    op.refuse_capture("an event");
     detail::check(cudaEventRecord(handle(where), op.stream()), "recording an event", where);
   }
 
@@ -58,9 +58,8 @@ class event {
 };
 
 inline void stream::wait(const event& point, const detail::call_site& where) const {
-  detail::refuse_in_capture("an event", where);
-  detail::check(cudaStreamWaitEvent(handle(where), point.handle(where), 0), "waiting for an event",
-                where);
+  detail::check(cudaStreamWaitEvent(uncaptured("an event", where), point.handle(where), 0),
+                "waiting for an event", where);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

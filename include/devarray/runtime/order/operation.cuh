@@ -75,6 +75,12 @@ class operation {
   /// The work is the user's, and is queued after this call returns.
   void leave_open_ended() noexcept { open_ended_ = true; }
 
+  /// For work that a replay would get wrong. The call may name a stream that is being captured.
+  void refuse_capture(const char* action) const {
+    if (is_guest_) throw_uncapturable(action, where_);
+    refuse_in_capture(action, where_);
+  }
+
   /// Waits for the stream, and throws what went wrong on it.
   void wait() {
     wait_for_stream(stream(), where_);

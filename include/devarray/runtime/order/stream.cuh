@@ -88,9 +88,7 @@ class stream {
   }
 
   [[nodiscard]] bool ready(const site& where = site::current()) const {
-    if (detail::in_capture() || detail::is_captured(handle(where)))
-      detail::throw_uncapturable("a query", where);
-    return detail::is_done(cudaStreamQuery(handle(where)), where);
+    return detail::is_done(cudaStreamQuery(uncaptured("a query", where)), where);
   }
 
  private:
@@ -99,6 +97,12 @@ class stream {
   /// A null handle would mean the default stream.
   [[nodiscard]] cudaStream_t handle(const site& where) const {
     return detail::usable(handle_, "the stream", where);
+  }
+
+  [[nodiscard]] cudaStream_t uncaptured(const char* action, const site& where) const {
+    if (detail::in_capture() || detail::is_captured(handle(where)))
+      detail::throw_uncapturable(action, where);
+    return handle(where);
   }
 
   detail::unique_stream handle_;
@@ -124,7 +128,10 @@ class stream_ref {
     if (foreign_ == cudaStreamLegacy) return context.legacy;
     int device = context.id;
     if (!detail::is_captured(foreign_)) {  // On some drivers, to ask would spoil the capture.
-      detail::check(cudaStreamGetDevice(foreign_, &device), "finding a stream's device");
+      // A driver older than 12.8 can't tell, and the stream is taken to be the current device's.
+      const cudaError_t status = cudaStreamGetDevice(foreign_, &device);
+      if (!detail::succeeded(status) && status != cudaErrorCallRequiresNewerDriver)
+        throw cuda_error(status, "finding a stream's device");
     }
     const device_scope scope(device, {});
     opened = detail::open_stream(detail::current_context(), foreign_);

@@ -5,6 +5,7 @@
 #include <devarray/runtime/device/life.cuh>
 
 #include <pthread.h>
+#include <sched.h>
 
 #include <atomic>
 #include <memory>
@@ -101,6 +102,7 @@ class timeline {
   void close() noexcept {
     const std::lock_guard lock(mutex_);
     closed_ = true;
+    while (callers_ > 0) sched_yield();
     try {
       const bool is_gone = was_reset();
       if (scratch_ != nullptr)
@@ -111,10 +113,13 @@ class timeline {
     }
   }
 
-  /// Calls `queue(handle)` from any thread, unless the stream may be gone.
+  /// Calls `queue(handle)` from any thread, unless the stream may be gone. It holds no lock then,
+  /// since a user's allocator may wait for one of its own, such as Python's.
   template <std::invocable<cudaStream_t> Queue>
   bool try_queue(const Queue& queue) {
-    const std::lock_guard lock(mutex_);
+    ++callers_;
+    const std::unique_ptr<timeline, void (*)(timeline*)> leave(
+        this, [](timeline* line) { --line->callers_; });
     if (closed_ || !is_reachable() || was_reset()) return false;
     queue(handle_);
     return true;
@@ -155,6 +160,7 @@ class timeline {
   pthread_t opener_ = pthread_self();
   std::mutex mutex_;
   std::atomic<bool> closed_ = false;
+  std::atomic<int> callers_ = 0;  // In `try_queue`.
   marker end_;
   std::atomic<void*> scratch_ = nullptr;
 };

@@ -114,6 +114,14 @@ class tracker {
     return ends;
   }
 
+  /// Whether someone is capturing a stream that has used it.
+  [[nodiscard]] bool has_captured_user() {
+    const std::lock_guard lock(mutex_);
+    return std::any_of(uses_.begin(), uses_.end(), [](const use& each) {
+      return each.line->handle() != cudaStreamLegacy && !each.line->can_mark();
+    });
+  }
+
   [[nodiscard]] std::shared_ptr<timeline> last_user() {
     const std::lock_guard lock(mutex_);
     return uses_.empty() ? nullptr : uses_.back().line;
