@@ -12,7 +12,7 @@ __global__ void accumulate(da::view<const T> values, da::view<T> results) {
   }
 }
 
-__global__ void warp_calls(da::view<unsigned, 2> out, bool has_match) {
+__global__ void warp_calls(da::view<unsigned, 2> out, [[maybe_unused]] bool has_match) {
   const unsigned t = threadIdx.y * blockDim.x + threadIdx.x;
   const auto row = out.row(t);
   row[0] = __shfl_sync(~0U, t, 5);
@@ -21,7 +21,10 @@ __global__ void warp_calls(da::view<unsigned, 2> out, bool has_match) {
   row[3] = static_cast<unsigned>(__shfl_xor_sync(~0U, double(t), 17));
   row[4] = __ballot_sync(~0U, t % 3 == 0);
   row[5] = 2 * __any_sync(~0U, t == 40) + __all_sync(~0U, t != 3);
-  row[6] = has_match ? __match_any_sync(~0U, t / 8) : 0;
+  row[6] = 0;
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
+  if (has_match) row[6] = __match_any_sync(~0U, t / 8);
+#endif
   row[7] = t % 2 == 0 ? __shfl_xor_sync(0x55555555U, t, 2) : __shfl_sync(0xaaaaaaaaU, t, 1);
   row[8] = __syncthreads_count(t % 5 == 0);
   row[9] = 2 * __syncthreads_or(t == 63);
@@ -62,7 +65,9 @@ TEST_CASE("a NaN wins an atomic minimum or maximum") {
 
 TEST_CASE("shuffles and votes") {
   da::device_array<unsigned, 2> out({64, 10});
-  const bool has_match = da::current_device().compute_capability >= da::capability{7, 0};
+  cudaFuncAttributes built{};
+  REQUIRE(cudaFuncGetAttributes(&built, warp_calls) == cudaSuccess);
+  const bool has_match = built.ptxVersion >= 70;
   da::launch(warp_calls, {1, {16, 4}}, out, has_match);
   for (unsigned t = 0; t < 64; ++t) {
     const unsigned lane = t % 32;

@@ -12,6 +12,7 @@ foreach(source IN LISTS sources)
   endif()
   add_test(NAME plain/${name} COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:plain_${name}>
                                       -DSOURCE=${source} -P ${CMAKE_CURRENT_SOURCE_DIR}/prints.cmake)
+  set_tests_properties(plain/${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endforeach()
 
 if(NOT DEVARRAY_SIMULATOR)

@@ -31,6 +31,12 @@ __global__ void ask(unsigned* out) {
 }
 
 int main() {
+  cudaFuncAttributes built;
+  CHECK(cudaFuncGetAttributes(&built, ask));
+  if (built.ptxVersion < 80) {
+    printf("SKIPPED: it needs sm_80\n");
+    return 0;
+  }
   unsigned* x = managed<unsigned>(15);
   ask<<<1, 64>>>(x);
   CHECK(cudaDeviceSynchronize());
