@@ -4,6 +4,7 @@ if(NOT is_built)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
+list(REVERSE sources)  # In one file, nbody before options stalls nvcc. See docs/limits.md.
 devarray_add_mergeable_programs(workloads ${sources} PREFIX workload_ COMPONENTS linalg fft)
 
 add_test(NAME benchmarks/workloads COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/run.py

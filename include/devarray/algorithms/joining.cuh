@@ -17,7 +17,7 @@ auto with_last_axis(const Use& use, Arguments&&... arguments) {
     auto all = std::forward_as_tuple(std::forward<Arguments>(arguments)...);
     const axis along = std::get<last>(all);
     return [&]<std::size_t... Is>(std::index_sequence<Is...>) {
-      return use(along, std::get<Is>(std::move(all))...);
+      return use(along, static_cast<std::tuple_element_t<Is, decltype(all)>>(std::get<Is>(all))...);
     }(std::make_index_sequence<last>());
   } else {
     return use(axis(0), std::forward<Arguments>(arguments)...);
