@@ -70,6 +70,13 @@ function(devarray_warn target)
   set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${DEVARRAY_WERROR})
 endfunction()
 
+# For a target that is compiled only to be checked, where a sanitizer would add nothing.
+function(devarray_skip_when_sanitized target)
+  if(CMAKE_CXX_FLAGS_DEBUG MATCHES "sanitize=address")
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endfunction()
+
 # For a large target, on a machine that only checks that it compiles. It saves nearly half of the time.
 # Unless a test RUNS it, the host's compiler stops at its warnings, and nothing is linked.
 function(devarray_allow_quick_kernels target)

@@ -72,11 +72,9 @@ void measure(Result (*program)(Parameters...), const argument<Parameters>&... sa
 template <class Result, class... Parameters>
 int run(Result (*program)(Parameters...)) {
   try {
-    int next = 0;
-    // Braces are evaluated in order.
-    const std::tuple<argument<Parameters>...> saved{
-        argument<Parameters>(std::to_string(next++) + ".npy")...};
-    std::apply([&](const auto&... each) { measure(program, each...); }, saved);
+    [&]<std::size_t... Is, class... Ps>(std::index_sequence<Is...>, Result (*)(Ps...)) {
+      measure(program, argument<Ps>(std::to_string(Is) + ".npy")...);
+    }(std::index_sequence_for<Parameters...>(), program);
     return 0;
   } catch (const std::exception& problem) {
     std::cerr << "error: " << problem.what() << '\n';

@@ -28,6 +28,7 @@ endif()
 
 add_library(simulator_benchmark OBJECT ${PROJECT_SOURCE_DIR}/benchmarks/simulator.cu)
 devarray_configure(simulator_benchmark)
+devarray_skip_when_sanitized(simulator_benchmark)
 
 # From its sources, so that the sanitizers see it.
 get_target_property(rewriter devarray_sim_rewrite SOURCES)

@@ -87,7 +87,7 @@ def blocks(page: str, language: str) -> list[str]:
 class Manual(Case):
     def test_readme(self) -> None:
         self.write("app.cu", blocks("README.md", "cpp")[0])
-        self.assertEqual(self.shell("devarray-sim -run app.cu"), "[[0.5 0.5]\n [0.  1. ]]\n")
+        self.assertEqual(self.shell("devarray-sim -O0 -run app.cu"), "[[0.5 0.5]\n [0.  1. ]]\n")
 
     @unittest.skipUnless(find_spec("numpy"), "it needs NumPy")
     def test_tutorial(self) -> None:
@@ -96,11 +96,11 @@ class Manual(Case):
         port, main, fused, call, timing = blocks("docs/tutorial.md", "cpp")
         result, _, plan = blocks("docs/tutorial.md", "")
         self.write("density.cu", port + main)
-        self.assertEqual(self.shell("devarray-sim -run density.cu"), result)
+        self.assertEqual(self.shell("devarray-sim -O0 -run density.cu"), result)
 
         main = re.sub(r".*auto found.*\n", lambda _: call + timing, main)
         self.write("density.cu", port[: port.index("da::device_array<double> d")] + fused + main)
-        printed = self.shell("devarray-sim -run density.cu")
+        printed = self.shell("devarray-sim -O0 -run density.cu")
         self.assertEqual(re.sub(r".* s\n", "", printed), plan + result)
 
     def test_worked_example(self) -> None:

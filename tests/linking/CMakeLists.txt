@@ -6,7 +6,8 @@ foreach(name first second)
   target_compile_definitions(linking_${name} PRIVATE ADD_TWO=${name})
 endforeach()
 set_target_properties(linking_second PROPERTIES
-  CUDA_ARCHITECTURES 75 CUDA_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden)
+  CUDA_ARCHITECTURES 75 CUDA_VISIBILITY_PRESET hidden CXX_VISIBILITY_PRESET hidden
+  EXPORT_COMPILE_COMMANDS OFF)  # Lint reads its source once.
 
 add_library(linking_main OBJECT main.cu)
 devarray_configure(linking_main)
