@@ -44,7 +44,7 @@ set(graph_tool_sources distances.cu input/edge_list.cpp input/npy_matrix.cu inpu
 list(TRANSFORM graph_tool_sources PREPEND floyd_warshall/)
 add_library(graph_tool STATIC ${graph_tool_sources})
 devarray_configure(graph_tool)
-devarray_allow_quick_kernels(graph_tool)
+devarray_allow_quick_kernels(graph_tool RUNS)  # Others wait for its archive.
 target_link_libraries(graph_tool PUBLIC example_common)
 target_link_libraries(floyd_warshall PRIVATE graph_tool)
 
