@@ -11,6 +11,9 @@ if(DEVARRAY_SIMULATOR)
               "$<$<BOOL:${boost_includes}>:-I$<JOIN:${boost_includes},$<SEMICOLON>-I>>")
 else()
   set(compile ${CMAKE_CUDA_COMPILER} -x cu -ptx -o /dev/null)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND compile -arch=compute_61 -Wno-deprecated-gpu-targets)  # Its default is too old.
+  endif()
 endif()
 list(APPEND compile -std=c++20 -I${PROJECT_SOURCE_DIR}/include)
 
