@@ -3,21 +3,24 @@
 
 import argparse
 import json
+import multiprocessing
 import os
 import statistics
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from importlib import import_module
+from multiprocessing.connection import Connection
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 from common import Array
-from sides import PEERS, Devarray, Side
+from sides import PEERS, Devarray, Run, Side
 from source import NAMES, length, nvcc_seconds
 
 Row = dict[str, Any]
+SUFFIXES = {"large": "", "small": "/small"}  # Of each size's summary rows.
 
 
 def require_close(side: Side, workload: ModuleType, found: Array, expected: Array) -> None:
@@ -47,19 +50,25 @@ def row(row_id: str, seconds: float, against: str, against_seconds: float) -> Ro
     return {"id": row_id, "against": against, **times, "ratio": against_seconds / seconds}
 
 
-def race(workload: ModuleType, size: str, sides: list[Side], compiling: dict[str, float]) -> Row:
-    """The first side against the fastest of the others, whose results must agree with its own."""
-    name = workload.__name__
+def warm_up(workload: ModuleType, size: str, sides: list[Side]) -> dict[Side, Run]:
+    """Each side's first call. The peers' results must agree with the first side's."""
     arguments = workload.arguments(*getattr(workload.SIZES, size))
     runs = {side: side.run(workload, arguments) for side in sides}
     ours, *peers = sides
     for peer in peers:
-        require_close(ours, workload, runs[ours].result, runs[peer].result)
-    best = min(peers, key=lambda peer: runs[peer].seconds)
-    timed = row(f"workloads/{name}/{size}", runs[ours].seconds, best.name, runs[best].seconds)
+        require_close(peer, workload, runs[peer].result, runs[ours].result)
+    return runs
+
+
+def race(name: str, size: str, runs: dict[Side, Run], compiling: dict[str, float]) -> Row:
+    """The first side against the fastest of the others."""
+    seconds = {side: run.time() for side, run in runs.items()}
+    ours, *peers = runs
+    best = min(peers, key=lambda peer: seconds[peer])
+    timed = row(f"workloads/{name}/{size}", seconds[ours], best.name, seconds[best])
     timed["sides"] = {
         side.name: {
-            "seconds": run.seconds,
+            "seconds": seconds[side],
             "compile_seconds": compiling[side.key],
             "peak_bytes": run.peak_bytes,
             "tokens": length(name, side.key),
@@ -68,6 +77,45 @@ def race(workload: ModuleType, size: str, sides: list[Side], compiling: dict[str
     }
     print(json.dumps(timed), file=sys.stderr)
     return timed
+
+
+def open_sides(given: argparse.Namespace) -> tuple[Devarray, list[Side]]:
+    ours = Devarray(given.programs.resolve())
+    try:
+        return ours, [ours, *(PEERS[peer](not given.host) for peer in given.peers)]
+    except ImportError as problem:
+        sys.exit(f"{problem}: install it, or name the others in --peers")
+
+
+def contend(name: str, given: argparse.Namespace, parent: Connection) -> None:
+    """A workload's process: it compiles and checks, says so, and is timed when its turn comes."""
+    ours, sides = open_sides(given)
+    workload = import_module(name)
+    compiling = check(workload, sides) | {ours.key: nvcc_seconds(name)}
+    runs = {size: warm_up(workload, size, sides) for size in SUFFIXES}
+    parent.send(ours.device)
+    parent.recv()
+    parent.send([race(name, size, each, compiling) for size, each in runs.items()])
+
+
+def take_turns(names: list[str], given: argparse.Namespace) -> Iterator[tuple[str, list[Row]]]:
+    """The device's name and each workload's rows. They compile together, and are timed alone."""
+    processes = {}
+    for name in names:
+        pipe, theirs = multiprocessing.Pipe()
+        processes[pipe] = multiprocessing.Process(
+            target=contend, args=(name, given, theirs), daemon=True
+        )
+        processes[pipe].start()
+        theirs.close()
+    try:
+        devices = {pipe: pipe.recv() for pipe in processes}
+        for pipe, process in processes.items():
+            pipe.send("go")
+            yield devices[pipe], pipe.recv()
+            process.join()
+    except EOFError:
+        sys.exit("a workload failed")
 
 
 def summaries(rows: list[Row], suffix: str) -> list[Row]:
@@ -90,29 +138,35 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, help="these workloads")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--host", action="store_true", help="only check, with the peers on the CPU")
+    parser.add_argument(
+        "--together",
+        type=int,
+        default=os.cpu_count(),
+        help="how many workloads compile side by side, each holding up to 5 GB on the card",
+    )
     given = parser.parse_args()
     for name in given.only:
         if not (given.programs / f"workload_{name}").is_file():
             parser.error(f"{given.programs} has no workload_{name}: ./dev test builds it")
 
-    ours = Devarray(given.programs.resolve())
-    try:
-        sides: list[Side] = [ours, *(PEERS[peer](not given.host) for peer in given.peers)]
-    except ImportError as problem:
-        sys.exit(f"{problem}: install it, or name the others in --peers")
-    workloads = {name: import_module(name) for name in given.only}
-    compiling = {name: check(workload, sides) for name, workload in workloads.items()}
+    if given.together < 1:
+        parser.error("--together must be at least 1")
     if given.host:
+        _, sides = open_sides(given)
+        for name in given.only:
+            check(import_module(name), sides)
         return
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for name, seconds in zip(workloads, pool.map(nvcc_seconds, workloads), strict=True):
-            compiling[name][ours.key] = seconds
 
+    turns = [
+        turn
+        for first in range(0, len(given.only), given.together)
+        for turn in take_turns(given.only[first : first + given.together], given)
+    ]
     rows = []
-    for size, suffix in ("large", ""), ("small", "/small"):
-        timed = [race(each, size, sides, compiling[name]) for name, each in workloads.items()]
+    for k, suffix in enumerate(SUFFIXES.values()):
+        timed = [sizes[k] for _, sizes in turns]
         rows += timed + summaries(timed, suffix)
-    print(json.dumps({"device": ours.device, "rows": rows}, indent=1))
+    print(json.dumps({"device": turns[0][0], "rows": rows}, indent=1))
 
 
 if __name__ == "__main__":

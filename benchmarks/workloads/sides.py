@@ -5,12 +5,14 @@ import math
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from subprocess import PIPE
 from types import ModuleType, SimpleNamespace
 from typing import Protocol
 
@@ -20,10 +22,12 @@ from common import Array, Library, Program
 
 @dataclass(frozen=True)
 class Run:
+    """A first call, and how to time more of them once the card is quiet."""
+
     result: Array
-    first_seconds: float  # Of the first call, which compiles.
-    seconds: float = math.nan
+    first_seconds: float  # It compiles.
     peak_bytes: int = 0
+    time: Callable[[], float] = lambda: math.nan
 
 
 class Side(Protocol):
@@ -44,11 +48,16 @@ class Devarray:
         with tempfile.TemporaryDirectory() as scratch:
             for k, value in enumerate(arguments):
                 np.save(f"{scratch}/{k}.npy", np.int32(value) if isinstance(value, int) else value)
-            program = self.programs / f"workload_{workload.__name__}"
-            report = json.loads(subprocess.check_output([program], cwd=scratch))
-            self.device = report["device"]
+            path = self.programs / f"workload_{workload.__name__}"
+            program = subprocess.Popen([path], cwd=scratch, stdin=PIPE, stdout=PIPE, text=True)
+            if not program.stdout or not (line := program.stdout.readline()):
+                sys.exit(f"{path} failed")
             result = np.load(f"{scratch}/result.npy")
-        return Run(result, math.nan, report["seconds"], report["peak_bytes"])
+        report = json.loads(line)
+        self.device = report["device"]
+        return Run(
+            result, math.nan, report["peak_bytes"], lambda: float(program.communicate("\n")[0])
+        )
 
 
 def on_arrays(convert: Program, arguments: list[Array]) -> list[Array]:
@@ -61,14 +70,15 @@ def timed(call: Callable[[], Array]) -> tuple[Array, float]:
 
 
 def median_seconds(call: Program, fresh: Callable[[], list[Array]], wait: Program) -> float:
-    """As workload.cuh times devarray: a run to warm up, then three or more, for half a second."""
+    """As workload.cuh times devarray: a run to warm up, then three or more, for 0.25 s."""
 
     def time_one() -> float:
         arguments = fresh()
         wait(arguments)
         return timed(lambda: wait(call(*arguments)))[1]
 
-    return statistics.median(time_one() for _ in range(int(min(max(0.5 / time_one(), 3), 101))))
+    time_one()
+    return statistics.median(time_one() for _ in range(int(min(max(0.25 / time_one(), 3), 101))))
 
 
 class Cupy:
@@ -92,14 +102,15 @@ class Cupy:
         pool = cp.get_default_memory_pool()
         result, first = timed(lambda: program(*on_arrays(cp.asarray, arguments)).get())
         peak = pool.total_bytes()
-        saved = on_arrays(cp.asarray, arguments)
-        seconds = median_seconds(
-            program, lambda: on_arrays(cp.copy, saved), lambda _: cp.cuda.Device().synchronize()
-        )
-        saved.clear()
         cp.fft.config.get_plan_cache().clear()
         pool.free_all_blocks()
-        return Run(result, first, seconds, peak)
+
+        def time_it() -> float:
+            saved = on_arrays(cp.asarray, arguments)
+            wait = cp.cuda.Device().synchronize
+            return median_seconds(program, lambda: on_arrays(cp.copy, saved), lambda _: wait())
+
+        return Run(result, first, peak, time_it)
 
 
 class Torch:
@@ -107,13 +118,15 @@ class Torch:
 
     def __init__(self, on_gpu: bool) -> None:
         os.environ["TORCHINDUCTOR_FORCE_DISABLE_CACHES"] = "1"
+        os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"  # Other workloads have the other cores.
         self.torch = import_module("torch")
+        # Else a second size would be compiled for any size.
+        import_module("torch._dynamo").config.automatic_dynamic_shapes = False
         self.device = "cuda" if on_gpu else "cpu"
         self.name = f"torch.compile {self.torch.__version__}"
 
     def run(self, workload: ModuleType, arguments: list[Array]) -> Run:
         torch = self.torch
-        torch.compiler.reset()  # Else a second size would be compiled for any size.
         program = workload.torch(torch)
 
         def upload() -> list[Array]:
@@ -125,16 +138,19 @@ class Torch:
         torch.cuda.reset_peak_memory_stats()
         program(*upload())
         peak = torch.cuda.max_memory_allocated()
+        torch.cuda.empty_cache()
 
-        # No twin changes its arguments, and a replay can beat the Python loop that made it.
-        saved, graph = upload(), torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):
-            program(*saved)
-        seconds = min(
-            median_seconds(call, lambda: saved, lambda _: torch.cuda.synchronize())
-            for call in (program, lambda *_: graph.replay())
-        )
-        return Run(result, first, seconds, peak)
+        def time_it() -> float:
+            # No twin changes its arguments, and a replay can beat the Python loop that made it.
+            saved, graph = upload(), torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph):
+                program(*saved)
+            return min(
+                median_seconds(call, lambda: saved, lambda _: torch.cuda.synchronize())
+                for call in (program, lambda *_: graph.replay())
+            )
+
+        return Run(result, first, peak, time_it)
 
 
 class Jax:
@@ -156,8 +172,12 @@ class Jax:
         saved = [jax.numpy.asarray(value) for value in arguments if not isinstance(value, int)]
         held = program.memory_analysis()
         peak = held.argument_size_in_bytes + held.temp_size_in_bytes + held.output_size_in_bytes
-        seconds = median_seconds(program, lambda: saved, jax.block_until_ready)
-        return Run(np.asarray(program(*saved)), first, seconds, peak)
+        return Run(
+            np.asarray(program(*saved)),
+            first,
+            peak,
+            lambda: median_seconds(program, lambda: saved, jax.block_until_ready),
+        )
 
 
 PEERS: dict[str, Callable[[bool], Side]] = {"cupy": Cupy, "torch": Torch, "jax": Jax}

@@ -1,5 +1,5 @@
 // The `main` of a workload, which run.py starts in a folder of arguments: 0.npy, 1.npy and so on.
-// It saves result.npy, and prints the time and the peak memory as JSON.
+// It saves result.npy and prints the peak memory as JSON. Given a line, it then prints its time.
 #pragma once
 
 #include "../../examples/common/report.cuh"
@@ -55,18 +55,20 @@ void measure(Result (*program)(Parameters...), const argument<Parameters>&... sa
     da::synchronize();
   }
 
-  // As run.py times the peers: a run to warm up, then three or more, for half a second.
+  std::cout << "{\"device\": " << std::quoted(da::current_device().name)
+            << ", \"peak_bytes\": " << memory.peak << "}\n" << std::flush;
+  if (std::cin.get() == EOF) return;
+
+  // As sides.py times the peers: a run to warm up, then three or more, for a quarter of a second.
   const auto time_one = [&] {
     std::tuple<Parameters...> arguments{saved.fresh()...};
     return examples::wall_seconds([&] { std::apply(program, std::move(arguments)); });
   };
-  std::vector<double> runs(
-      static_cast<std::size_t>(std::clamp(da::is_simulated ? 0 : 0.5 / time_one(), 3.0, 101.0)));
-  if (!da::is_simulated) std::ranges::generate(runs, time_one);
+  time_one();
+  std::vector<double> runs(static_cast<std::size_t>(std::clamp(0.25 / time_one(), 3.0, 101.0)));
+  std::ranges::generate(runs, time_one);
   std::ranges::sort(runs);
-  std::cout << "{\"device\": " << std::quoted(da::current_device().name)
-            << ", \"seconds\": " << runs[runs.size() / 2] << ", \"peak_bytes\": " << memory.peak
-            << "}\n";
+  std::cout << runs[runs.size() / 2] << '\n';
 }
 
 template <class Result, class... Parameters>
