@@ -53,7 +53,8 @@ TEMPLATE_TEST_CASE("sort, argsort and topk are stable in a thread, a warp, a blo
                    std::int8_t, float, double) {
   using T = TestType;
   dice roll(4);
-  for (int round = 0; const index_t length : {3, 17, 300, 513, 2049, 4100}) {
+  for (int round = 0;
+       const index_t length : {3, 17, 300, 513, 2049, sizeof(T) == 4 ? 12'301 : 4100}) {
     const index_t count = length < 20 ? 301 : 3;
     const int along = ++round % 3;
     const bool descending = (round + sizeof(T) / 4) % 2 == 0;
@@ -84,6 +85,15 @@ TEMPLATE_TEST_CASE("sort, argsort and topk are stable in a thread, a warp, a blo
                    }) == -1;
           }) == -1);
   }
+}
+
+TEST_CASE("lines too long to merge are sorted one at a time", "[large]") {
+  if (da::is_simulated) SKIP("too large for the simulator");
+  constexpr index_t length = da::detail::longest_merged_line + 1;
+  const auto x = eval(da::arange<int>(2 * length) / 2).reshape({2, length});
+  const auto top = argsort(x, da::sort_order::descending)(_, {0, 3}).to_vector();
+  CHECK(top == std::vector{length - 1, length - 3, length - 2, length - 2, length - 1, length - 4});
+  CHECK(all_of(sort(flip(x, axis(1))) == x).item());
 }
 
 TEST_CASE("ties keep their order in a descending argsort, and topk needs enough elements") {
@@ -132,17 +142,32 @@ TEST_CASE("medians and quantiles at the edges") {
   CHECK_LOCATED(error, "from 0 to 1, not nan", quantile(x, NAN));
 }
 
-TEST_CASE("scans along an axis, whole and in segments") {
+TEMPLATE_TEST_CASE("scans along an axis, by tiles of every width and by columns", "", std::int32_t,
+                   std::int64_t) {
   dice roll(6);
-  for (const da::shape<3> extents :
-       {da::shape(2, 5000, 3), da::shape(3, 70, 900), da::shape(5, 1001, 1)}) {
+  const index_t columns = 1024 * index_t{da::current_device().multiprocessors};
+  std::vector<da::shape<3>> shapes{{2, 5000, 3},  {3, 70, 200}, {5, 4001, 1}, {3000, 7, 1},
+                                   {1, 1700, 65}, {700, 33, 2}, {40, 1, 5},   {2, 3, columns / 2}};
+  if (!da::is_simulated)  // Its blocks run one at a time, and never look back far.
+    shapes.insert(shapes.end(),
+                  {{1, 3'000'001, 7}, {3, 9'000'001, 1}, {2, 100'003, 64}, {1, 19, columns}});
+  for (const da::shape<3>& extents : shapes) {
     auto values = roll.values<int>(extents.size(), -1000, 1000);
-    std::vector<std::int64_t> expected(values.begin(), values.end());
+    std::vector<TestType> expected(values.begin(), values.end());
     for (index_t at = 0; at < extents.size(); ++at) {
       if (at / extents[2] % extents[1] > 0) expected[at] += expected[at - extents[2]];
     }
-    CHECK(cumsum(scattered(roll, values, extents), axis(1)).to_vector() == expected);
+    const auto x = da::to_device(values).reshape(extents);
+    const auto found =
+        da::cumsum<TestType>(extents.size() > 99'999 ? x.share() : scattered(roll, values, extents),
+                             axis(1))
+            .to_vector();
+    CAPTURE(extents);
+    CHECK(first_wrong(extents.size(), [&](index_t at) { return found[at] == expected[at]; }) == -1);
   }
+}
+
+TEST_CASE("a scan of halves doesn't stall at 2,048") {
   CHECK(float(cumsum(da::ones<__half>({4096, 2}), axis(0)).at(-1, 1)) == 4096);
 }
 

@@ -167,6 +167,35 @@ TEMPLATE_TEST_CASE("add_at adds every repeat", "", std::uint8_t, std::int64_t, f
   CHECK(da::astype<int>(a).to_vector() == std::vector{125, 125, 128, 125});
 }
 
+TEMPLATE_TEST_CASE("many updates of a small array are gathered by each block", "", float,
+                   std::int64_t) {
+  using T = TestType;
+  dice roll(9);
+  for (const auto [rows, width] : {std::pair(3, 1), std::pair(41, 5)}) {
+    constexpr index_t count = 7001;
+    const auto picks = roll.values<int>(count, -rows + 2, rows - 2);  // Some rows are left alone.
+    const auto values = roll.values<int>(count * width, -99, 99);
+    std::vector<T> sums(rows * width, 5);
+    std::vector<T> least = sums;
+    for (index_t k = 0; k < count * width; ++k) {
+      const index_t at = wrapped(picks[k / width], rows) * width + k % width;
+      sums[at] += T(values[k]);
+      least[at] = std::min(least[at], T(values[k]));
+    }
+
+    auto whole = da::full<T>({rows, 2 * width}, 5);
+    const auto indices = da::to_device(picks);
+    const auto amounts = da::to_device(values).reshape({count, width});
+    CHECK_COST(1, 0, add_at(whole(_, {0, _, 2}), indices, amounts));
+    min_at(whole(_, {1, _, 2}), indices, amounts);
+    CHECK(whole(_, {0, _, 2}).to_vector() == sums);
+    CHECK(whole(_, {1, _, 2}).to_vector() == least);
+  }
+  auto few = da::zeros<T>(3);
+  const auto past = eval(da::arange<int>(9000) / 2999);
+  CHECK_LOCATED(index_error, "index 3 is outside", add_at(few, past, 1), da::synchronize());
+}
+
 TEST_CASE("where scattered indices repeat, one value wins, whole") {
   const auto zeros = da::zeros<int>(100'000);
   auto a = da::full(2, -1);

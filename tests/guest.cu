@@ -141,6 +141,23 @@ TEST_CASE("someone else's capture survives calls that only name its stream, and 
   CHECK(pool_used_soon(before) == before);
 }
 
+TEST_CASE("a stream may be captured after it has coasted, while others wait for what it did") {
+  const da::stream stream;
+  const da::stream other;
+  auto counts = da::zeros<int>(100);
+  auto out = da::zeros<int>(100);
+  auto recorded = da::zeros<int>(100);
+  on(stream, [&] {
+    for (int k = 0; k < 400; ++k) counts += 1;
+  });
+  foreign_graph(stream.get(), [&] {
+    on(stream, [&] { recorded += 1; });
+    on(other, [&] { out.assign(counts); });
+  }).replay(2);
+  CHECK(out.at(0) == 400);
+  CHECK(recorded.at(0) == 2);
+}
+
 /// Reuses a block at once on the stream that asked for it, as PyTorch's allocator does.
 class caching_resource {
  public:

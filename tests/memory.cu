@@ -27,15 +27,16 @@ TEST_CASE("spare blocks are reused by exact size, and the oldest go back to the 
   const auto used = [&] { return da::synchronize(), pool.used(); };
   const std::size_t before = used();
   da::detail::spare_blocks spares;
+  const da::detail::timeline& line = *da::detail::current_context().legacy;
   std::vector<void*> blocks(capacity + 2);
   for (std::size_t i = 1; i < blocks.size(); ++i) {
     REQUIRE(pool.allocate(&blocks[i], i << 20, cudaStreamLegacy) == cudaSuccess);
-    spares.keep(blocks[i], i << 20);
+    REQUIRE(spares.keep(blocks[i], i << 20, line));
   }
-  CHECK(spares.take(1 << 20) == nullptr);
-  CHECK(spares.take((2 << 20) - 1) == nullptr);
-  CHECK(spares.take(2 << 20) == blocks[2]);
-  CHECK(spares.take(2 << 20) == nullptr);
+  CHECK(spares.take(1 << 20, line) == nullptr);
+  CHECK(spares.take((2 << 20) - 1, line) == nullptr);
+  CHECK(spares.take(2 << 20, line) == blocks[2]);
+  CHECK(spares.take(2 << 20, line) == nullptr);
   CHECK(spares.left_in_use(pool) == before + (2 << 20));
   spares.release();
   CHECK(used() == before + (2 << 20));
@@ -50,6 +51,26 @@ TEST_CASE("a dropped array's block serves the next, and the simulator poisons it
   const da::device_array<int> next(1234);
   CHECK(address(next) == first);
   CHECK(next.to_vector() == ints(1234, da::is_simulated ? -1 : 7));
+}
+
+TEST_CASE("a stream reuses only its own blocks, and gives them up with its handle or its life") {
+  const auto address = [] { return da::detail::access::of(da::full(4321, 7)).data(); };
+  const auto& pool = da::detail::current_context().pool;
+  const auto held = [&] { return cudaDeviceSynchronize(), pool.used(); };
+  da::synchronize();
+  const std::size_t before = held();
+  {
+    const da::stream ends;
+    const da::stream lent;
+    const int* const first = on(ends, address);
+    CHECK(on(lent, address) != first);
+    CHECK(on(ends, address) == first);
+    CHECK(held() == before + 2 * 4321 * sizeof(int));
+    CHECK(lent.get() != nullptr);
+    on(lent, address);
+    CHECK(held() == before + 4321 * sizeof(int));
+  }
+  CHECK(held() == before);
 }
 
 TEST_CASE("a dropped array's memory isn't reused before another stream has read it") {

@@ -162,6 +162,29 @@ TEST_CASE("disjoint slices, shared reads and earlier writes don't wait", "[concu
   CHECK(out.slice(range(), 0).to_vector() == ints{2, 4});
 }
 
+TEST_CASE("a stream that has coasted is still waited for, and then marks its calls again",
+          "[concurrent][alone]") {
+  const da::stream held;
+  const da::stream free;
+  auto counts = da::zeros<int>(100);
+  auto out = da::zeros<int>(100);
+  const auto count_for_a_while = [&] {
+    on(held, [&] {
+      for (int k = 0; k < 400; ++k) counts += 1;
+    });
+  };
+  count_for_a_while();
+  on(held, [&] { delay(), counts += 1; });
+  on(free, [&] { out.assign(counts + counts); });
+  CHECK(out.at(0) == 802);
+
+  count_for_a_while();
+  const gate closed(held);
+  on(free, [&] { out.assign(counts + counts); });
+  CHECK(out.at(0) == 1602);
+  CHECK_FALSE(held.ready());
+}
+
 TEST_CASE("events order, poll and time") {
   const da::stream first;
   const da::stream second;

@@ -29,7 +29,7 @@ struct grid_bin_fn {
   __device__ int operator()(real_number auto x, real_number auto y) const {
     const int row = rows(x);
     const int column = columns(y);
-    return row < 0 || column < 0 ? -1 : row * static_cast<int>(columns.edges.size() - 1) + column;
+    return row < 0 || column < 0 ? -1 : row * columns.count + column;
   }
 
   given_bins<EdgeX> rows;
@@ -123,10 +123,10 @@ template <detail::real_numbers X, detail::real_numbers Y, detail::real_numbers E
   detail::require_same_shape("y values", y.shape(), x.shape(), where);
   const auto rows = detail::checked_edges(std::forward<EdgesX>(x_edges), where);
   const auto columns = detail::checked_edges(std::forward<EdgesY>(y_edges), where);
-  const shape<2> cells(rows.size() - 1, columns.size() - 1);
+  const shape<2> cells(rows.bins(), columns.bins());
   detail::require_bins(cells.size(), where);
   const detail::grid_bin_fn<detail::value_t<EdgesX>, detail::value_t<EdgesY>> bin_of{
-      {rows.view(where)}, {columns.view(where)}};
+      rows.binning(where), columns.binning(where)};
   const auto bins = detail::flattened(
       detail::make_expression(where, bin_of, std::forward<X>(x), std::forward<Y>(y)), where);
   return detail::count_bins(bins, cells.size(), detail::own_bin(), detail::unweighted(), where)

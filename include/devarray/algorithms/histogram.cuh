@@ -5,23 +5,64 @@
 
 #include <devarray/algorithms/inputs.cuh>
 #include <devarray/algorithms/ordering.cuh>
+#include <devarray/kernel/block_bins.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
 // A binning gives a value's bin, or -1.
 
+/// A binary search, on edges that lie level by level, as in a heap. In sorted order, those that a
+/// warp looks at together would share a bank.
 template <class Edge>
 struct given_bins {
   template <class T>
   __device__ int operator()(const T& value) const {
-    const index_t last = edges.size() - 1;
-    if (sorts_before(edges[last], value)) return -1;
-    const auto is_below = [&](index_t i) { return !sorts_before(value, edges[i]); };
-    return static_cast<int>(partition_point(last, is_below)) - 1;
+    const int leaves = 1 << levels;
+    if (is_less(value, tree[0]) || sorts_before(tree[leaves], value)) return -1;
+    int node = 1;
+    while (node < leaves) node = 2 * node + (is_less(value, tree[node]) ? 0 : 1);
+    return minimum_fn()(node - leaves, count - 1);
   }
 
-  view<const Edge> edges;
+  view<const Edge> tree;  ///< With the first edge before it, and the last after it.
+  int levels;
+  int count;
+};
+
+/// Which edge a node of that tree holds. The last fills those left over.
+struct edge_of_node_fn {
+  __device__ index_t operator()(index_t node) const {
+    if (node == 0 || node == index_t{1} << levels) return node == 0 ? 0 : last;
+    const int level = 31 - __clz(static_cast<int>(node));
+    return minimum_fn()((2 * node + 1 - (index_t{2} << level)) << (levels - level - 1), last);
+  }
+
+  int levels;
+  index_t last;
+};
+
+template <class Edge>
+class edge_tree {
+ public:
+  edge_tree(const device_array<const Edge>& edges, const call_site& where)
+      : bins_(edges.size() - 1),
+        levels_(static_cast<int>(std::bit_width(std::uint64_t(bins_ - 1)))),
+        nodes_(eval(gather(edges,
+                           make_expression(where, edge_of_node_fn{levels_, bins_},
+                                           arange<index_t>((index_t{1} << levels_) + 1, where)),
+                           where),
+                    where)) {}
+
+  [[nodiscard]] index_t bins() const { return bins_; }
+  [[nodiscard]] given_bins<Edge> binning(const call_site& where) const {
+    return {nodes_.view(where), levels_, static_cast<int>(bins_)};
+  }
+
+ private:
+  index_t bins_;
+  int levels_;
+  device_array<const Edge> nodes_;
 };
 
 /// Scaling finds the bin. Only within `margin` bins of an edge can rounding have it wrong, and
@@ -48,10 +89,8 @@ struct equal_bins {
 };
 
 /// Counting 2^28 floats in 256 bins on an H100, 512 threads reach 3,160 GB/s, and 256 reach 3,120.
-/// A copy of the bins for each lane gains nothing.
 inline constexpr int histogram_block_size = 512;
 inline constexpr int histogram_unroll = 8;
-inline constexpr std::size_t histogram_shared_bytes = 32 * 1024;
 
 struct unweighted {
   using total = index_t;
@@ -63,7 +102,7 @@ template <real_number W>
 struct weighted {
   using total = std::conditional_t<std::integral<W>, sum_t<W>, double>;
   using partial = total;
-  __device__ partial operator[](index_t i) const { return convert<partial>(weights[i]); }
+  __device__ W operator[](index_t i) const { return weights[i]; }
 
   view<const W> weights;
 };
@@ -74,39 +113,39 @@ __device__ void for_each_binned(view<const T> values, const Binning& bin_of, con
                                 const Add& add) {
   constexpr int block = histogram_block_size;
   constexpr index_t tile = block * histogram_unroll;
-  const auto count = [&](index_t i, const T& value) {
-    if (const int bin = bin_of(value); bin >= 0) add(bin, weights[i]);
+  const auto count = [&](const T& value, auto weight) {
+    if (const int bin = bin_of(value); bin >= 0)
+      add(bin, convert<typename Weights::partial>(weight));
   };
   index_t i = blockIdx.x * tile + threadIdx.x;
   for (; i + tile - block < values.size(); i += gridDim.x * tile) {
     T loaded[histogram_unroll];
-#pragma unroll
-    for (int u = 0; u < histogram_unroll; ++u) loaded[u] = values[i + u * block];
-#pragma unroll
-    for (int u = 0; u < histogram_unroll; ++u) count(i + u * block, loaded[u]);
+    decltype(weights[i]) amounts[histogram_unroll];
+    DEVARRAY_UNROLL
+    for (int u = 0; u < histogram_unroll; ++u) {
+      loaded[u] = values[i + u * block];
+      amounts[u] = weights[i + u * block];
+    }
+    DEVARRAY_UNROLL
+    for (int u = 0; u < histogram_unroll; ++u) count(loaded[u], amounts[u]);
   }
-  for (; i < values.size(); i += block) count(i, values[i]);
+  for (; i < values.size(); i += block) count(values[i], weights[i]);
 }
 
-/// A block counts in its own shared memory, if it is given some.
+template <class Weights>
+using partial_bins = block_bins<atomic_op::add, typename Weights::partial>;
+
 template <class T, class Binning, class Weights>
 __global__ void __launch_bounds__(histogram_block_size)
     histogram_kernel(view<const T> values, Binning bin_of, Weights weights,
-                     view<typename Weights::total> totals) {
+                     partial_bins<Weights> own, view<typename Weights::total> totals) {
   using partial = typename Weights::partial;
-  const view<partial> own = dynamic_shared<partial>();
-  const auto bins = static_cast<int>(own.size());
   const auto add_to_total = [&](int bin, partial amount) { atomic_add(totals[bin], amount); };
-  if (bins == 0) return for_each_binned(values, bin_of, weights, add_to_total);
+  if (own.empty()) return for_each_binned(values, bin_of, weights, add_to_total);
 
-  for (int bin = int(threadIdx.x); bin < bins; bin += histogram_block_size) own[bin] = 0;
-  __syncthreads();
-  for_each_binned(values, bin_of, weights,
-                  [&](int bin, partial amount) { atomic_add(own[bin], amount); });
-  __syncthreads();
-  for (int bin = int(threadIdx.x); bin < bins; bin += histogram_block_size) {
-    if (own[bin] != 0) add_to_total(bin, own[bin]);
-  }
+  own.clear();
+  for_each_binned(values, bin_of, weights, [&](int bin, partial amount) { own.add(bin, amount); });
+  own.drain(add_to_total);
 }
 
 /// The binning and the weights hold views, which the caller has just taken on the current stream.
@@ -114,8 +153,8 @@ template <class T, class Binning, class Weights>
 auto count_bins(const device_array<const T>& values, index_t bins, const Binning& binning,
                 const Weights& weights, const call_site& where) {
   auto totals = zeros<typename Weights::total>(bins, where);
-  const auto needed = static_cast<std::size_t>(bins) * sizeof(typename Weights::partial);
-  const std::size_t bytes = needed <= histogram_shared_bytes ? needed : 0;
+  const partial_bins<Weights> own(bins);
+  const std::size_t bytes = own.shared_bytes();
   const auto kernel = histogram_kernel<T, Binning, Weights>;
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, address_of(kernel),
@@ -127,7 +166,7 @@ auto count_bins(const device_array<const T>& values, index_t bins, const Binning
       ceil_div<index_t>(values.size(), histogram_block_size * histogram_unroll));
   launch(kernel,
          {.grid = blocks, .block = histogram_block_size, .shared_bytes = bytes, .where = where},
-         values, binning, weights, totals);
+         values, binning, weights, own, totals);
   return totals;
 }
 
@@ -149,9 +188,9 @@ void require_same_shape(const char* what, const shape<N>& given, const shape<M>&
 
 /// Waits.
 template <on_device Edges>
-auto checked_edges(Edges&& given, const call_site& where) {
+edge_tree<value_t<Edges>> checked_edges(Edges&& given, const call_site& where) {
   static_assert(rank_of<Edges> == 1, "the edges must have rank 1");
-  auto edges = flattened(std::forward<Edges>(given), where);
+  const auto edges = flattened(std::forward<Edges>(given), where);
   require_bins(std::max<index_t>(edges.size() - 1, 0), where);
   const auto rises = eval(edges.slice(range(none, -1)) <= edges.slice(range(1, none)), where);
   if (const index_t i = argmin(rises, all_axes(), where).item(where); !rises.at(i)) {
@@ -160,7 +199,7 @@ auto checked_edges(Edges&& given, const call_site& where) {
                convert<double>(edges.at(i)), " and ", convert<double>(edges.at(i + 1))),
         where);
   }
-  return edges;
+  return {edges, where};
 }
 
 /// NumPy's `linspace`: computed in double with no fused multiply-add, and rounded to `Rounded`.
@@ -186,9 +225,8 @@ template <detail::real_numbers X, detail::real_numbers Edges>
     X&& x, Edges&& edges, const detail::call_site& where = detail::call_site::current()) {
   const auto limits = detail::checked_edges(std::forward<Edges>(edges), where);
   const auto values = detail::flattened(std::forward<X>(x), where);
-  return detail::count_bins(values, limits.size() - 1,
-                            detail::given_bins<detail::value_t<Edges>>{limits.view(where)},
-                            detail::unweighted(), where);
+  return detail::count_bins(values, limits.bins(), limits.binning(where), detail::unweighted(),
+                            where);
 }
 
 /// The sum of the weights in each bin, of the type that `sum` gives. Floats are added in double, in
@@ -202,9 +240,8 @@ template <detail::real_numbers X, detail::real_numbers Edges, detail::real_numbe
   const auto values = detail::flattened(std::forward<X>(x), where);
   const auto amounts = detail::flattened(std::forward<Weights>(weights), where);
   return eval(
-      astype<detail::sum_t<W>>(detail::count_bins(
-          values, limits.size() - 1, detail::given_bins<detail::value_t<Edges>>{limits.view(where)},
-          detail::weighted<W>{amounts.view(where)}, where)),
+      astype<detail::sum_t<W>>(detail::count_bins(values, limits.bins(), limits.binning(where),
+                                                  detail::weighted<W>{amounts.view(where)}, where)),
       where);
 }
 
@@ -241,8 +278,9 @@ template <detail::real_numbers X>
       eval(detail::make_expression(where, edge, arange<index_t>(bins.value + 1, where)), where);
   const auto values = detail::flattened(std::forward<X>(x), where);
   if (!(margin < 0.25) || !std::isfinite(edge(bins.value) - edge(0))) {
-    const detail::given_bins<real> searched{edges.view(where)};
-    return detail::count_bins(values, bins.value, searched, detail::unweighted(), where);
+    const detail::edge_tree<real> searched(edges, where);
+    return detail::count_bins(values, bins.value, searched.binning(where), detail::unweighted(),
+                              where);
   }
   const detail::equal_bins<real> scaled{edges.view(where), edge(0), edge(bins.value),
                                         static_cast<real>(1 / step), static_cast<real>(margin)};

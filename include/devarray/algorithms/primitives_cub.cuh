@@ -58,9 +58,9 @@ void sort_keys(const handle<T, 1>& in, const handle<T, 1>& out, const call_site&
   });
 }
 
-/// Stable. Keys are below 2^`bits`.
+/// Stable.
 template <std::unsigned_integral Key>
-void sort_by_key(const handle<Key, 1>& keys, int bits, const handle<index_t, 1>& in,
+void sort_by_key(const handle<Key, 1>& keys, const handle<index_t, 1>& in,
                  const handle<index_t, 1>& out, const call_site& where) {
   const auto sorted_keys = handle<Key, 1>::allocate(keys.size(), where);
   workspace space;
@@ -69,7 +69,7 @@ void sort_by_key(const handle<Key, 1>& keys, int bits, const handle<index_t, 1>&
             [&, by = read(op, keys), spare = write(op, sorted_keys), from = read(op, in),
              to = write(op, out)](void* at, auto& bytes) {
               return cub::DeviceRadixSort::SortPairs(at, bytes, by, spare, from, to, in.size(), 0,
-                                                     bits, op.stream());
+                                                     8 * sizeof(Key), op.stream());
             });
 }
 
@@ -92,28 +92,6 @@ void inclusive_sum(const handle<T, 1>& in, const handle<Sum, 1>& out, const call
       return cub::DeviceScan::InclusiveSum(at, bytes, converting<Sum>(from), to, count,
                                            op.stream());
     });
-  });
-}
-
-struct row_number_fn {
-  DEVARRAY_HOST_DEVICE std::uint64_t operator()(std::uint64_t i) const {
-    return length.quotient(i);
-  }
-  divisor<std::uint64_t> length;
-};
-
-/// An inclusive scan of each run of `length`.
-template <class T, class Total, class Op>
-void scan_rows(const handle<T, 1>& in, index_t length, const Op& combine,
-               const handle<Total, 1>& out, const call_site& where) {
-  const auto rows =
-      thrust::make_transform_iterator(thrust::counting_iterator<std::uint64_t>(0),
-                                      row_number_fn{divisor<std::uint64_t>(std::uint64_t(length))});
-  workspace space;
-  operation op(where);
-  space.run(op, "scanning", [&, from = read(op, in), to = write(op, out)](void* at, auto& bytes) {
-    return cub::DeviceScan::InclusiveScanByKey(at, bytes, rows, converting<Total>(from), to,
-                                               combine, in.size(), equal_fn(), op.stream());
   });
 }
 

@@ -47,11 +47,11 @@ void sort_keys(const handle<T, 1>& in, const handle<T, 1>& out, const call_site&
 }
 
 template <std::unsigned_integral Key>
-void sort_by_key(const handle<Key, 1>& keys, int bits, const handle<index_t, 1>& in,
+void sort_by_key(const handle<Key, 1>& keys, const handle<index_t, 1>& in,
                  const handle<index_t, 1>& out, const call_site& where) {
-  const auto work = [bits](std::span<index_t> to, std::span<const index_t> from,
-                           std::span<const Key> by) {
-    copy_sorted(to, from, [&](std::size_t i) { return std::uint64_t{by[i]} << (64 - bits); });
+  const auto work = [](std::span<index_t> to, std::span<const index_t> from,
+                       std::span<const Key> by) {
+    copy_sorted(to, from, [&](std::size_t i) { return by[i]; });
   };
   queue_serial(where, work, out, in, keys);
 }
@@ -65,22 +65,6 @@ void inclusive_sum(const handle<T, 1>& in, const handle<Sum, 1>& out, const call
     for (std::size_t i = 0; i < to.size(); ++i) {
       const auto value = convert<wide>(convert<Sum>(from[i]));
       to[i] = convert<Sum>(total = i == 0 ? value : convert<wide>(add_fn()(total, value)));
-    }
-  };
-  queue_serial(where, work, out, in);
-}
-
-template <class T, class Total, class Op>
-void scan_rows(const handle<T, 1>& in, index_t length, const Op& combine,
-               const handle<Total, 1>& out, const call_site& where) {
-  const auto work = [row = std::size_t(length), combine](std::span<Total> to,
-                                                         std::span<const T> from) {
-    // By doubling, so that its rounding grows as slowly as CUB's.
-    std::ranges::transform(from, to.begin(), convert_fn<Total>());
-    for (std::size_t distance = 1; distance < row; distance *= 2) {
-      for (std::size_t i = to.size(); i-- > 0;) {
-        if (i % row >= distance) to[i] = combine(to[i - distance], to[i]);
-      }
     }
   };
   queue_serial(where, work, out, in);

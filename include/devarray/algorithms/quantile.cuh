@@ -66,7 +66,7 @@ device_array<maths_t<T>, 2> quantiles_of_lines(lines<const T> in, std::span<cons
                                                bool skips_nans, const call_site& where) {
   const auto [count, length] = in.shape();
   if (in.empty() || qs.empty()) return full<maths_t<T>>({qs.size(), count}, NAN, where);
-  const bool is_short = length <= network_for<T, false>::tile;
+  const bool is_short = length <= sort_tile_size<T, false>;
   lines<T> sorted({is_short ? count : 0, length}, where);
   lines<select_target<typename sort_keys<T>::key>> targets({is_short ? 0 : count, 2}, where);
   if (is_short) {

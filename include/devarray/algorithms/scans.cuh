@@ -5,6 +5,7 @@
 #include <devarray/algorithms/inputs.cuh>
 #include <devarray/algorithms/primitives.cuh>
 #include <devarray/algorithms/scan_columns.cuh>
+#include <devarray/algorithms/scan_tiles.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
@@ -34,13 +35,17 @@ device_array<Result, N> scan_along(const device_array<const T, N>& x, axis along
   shape<3> split(1, x.shape(k), 1);
   for (int other = 0; other < N; ++other)
     split[other < k ? 0 : 2] *= other == k ? 1 : x.shape(other);
-  auto out = totals.reshape(split, where);
-  const closed_fn<compute_t<Result>, Op> op{};
-  if (!totals.empty() && split[2] > 1) {
-    scan_columns(devarray::reshape(x, split, where), op, out, where);
-  } else if (!totals.empty()) {
-    primitives::scan_rows(access::of(flattened(x, where)), split[1], op, access::of(out.ravel()),
-                          where);
+  if (totals.empty()) return narrowed<Result>(std::move(totals), where);
+
+  using total = compute_t<Result>;
+  const closed_fn<total, Op> op{};
+  if (has_many_columns(split, where)) {
+    launch(scan_columns_kernel<T, total, closed_fn<total, Op>>, saturate(where),
+           devarray::reshape(x, split, where), op, totals.reshape(split, where));
+  } else {
+    const shape<2> stacked(split[0] * split[1], split[2]);
+    scan_in_tiles(devarray::reshape(x, stacked, where), split[1], op,
+                  totals.reshape(stacked, where), where);
   }
   return narrowed<Result>(std::move(totals), where);
 }

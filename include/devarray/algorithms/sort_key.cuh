@@ -31,9 +31,13 @@ class sort_keys {
 
   __device__ key operator()(T value) const { return sort_key_fn()(value) ^ flipped_; }
 
+  /// Whether other bits give the same key, and `value_of` may give those.
+  __device__ static bool may_lose_bits(T value) {
+    return real_float<T> && (isnan_maths_fn()(value) || copy_bits<bits>(value) == sign);
+  }
+
   /// An element that has this key.
   [[nodiscard]] __device__ T value_of(key given) const {
-    constexpr auto sign = static_cast<bits>(bits{1} << (8 * sizeof(T) - 1));
     const auto rising = static_cast<bits>(given ^ flipped_);
     if (real_float<T> && rising < sign) return copy_bits<T>(bits(~rising));
     return copy_bits<T>(real_float<T> || std::is_signed_v<T> ? bits(rising ^ sign) : rising);
@@ -41,6 +45,8 @@ class sort_keys {
 
  private:
   using bits = bits_t<T>;
+  static constexpr auto sign = static_cast<bits>(bits{1} << (8 * sizeof(T) - 1));
+
   key flipped_;
 };
 

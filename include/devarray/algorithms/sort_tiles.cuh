@@ -10,24 +10,33 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 
 inline constexpr int sort_threads = 256;
 
-/// A block's items, in the registers of its threads.
+/// A block's items, in shared memory.
 template <class Item>
-class sorting_network {
- public:
+struct sort_tile {
   static constexpr int run = sizeof(Item) > 8 ? 8 : 16;  // The tile fits in 48 KiB.
-  static constexpr int tile = sort_threads * run;
+  static constexpr int size = sort_threads * run;
 
   /// A gap after each run keeps the threads' runs in different banks.
-  __device__ static Item& slot(int place) {
-    __shared__ shared_array<Item, tile + sort_threads> slots;
-    return slots[place + place / run];
-  }
+  DEVARRAY_HOST_DEVICE static int padded(int place) { return place + int(unsigned(place) / run); }
 
+  __device__ static Item& slot(int place) { return padded_slot(padded(place)); }
+  __device__ static Item& padded_slot(int index) {
+    __shared__ shared_array<Item, size + sort_threads> slots;
+    return slots[index];
+  }
+};
+
+/// The same, in the registers of its threads.
+template <class Item>
+class sorting_network {
+  static constexpr int run = sort_tile<Item>::run;
+
+ public:
   /// Sorts each aligned `length` of the slots, which is a power of two.
   __device__ void sort(int length) {
     __syncthreads();
     DEVARRAY_UNROLL
-    for (int k = 0; k < run; ++k) own_[k] = slot(first() + k);
+    for (int k = 0; k < run; ++k) own_[k] = slot(int(threadIdx.x), k);
 
     // A merge compares each item with its mirror image, and then halves the distance to 1.
     DEVARRAY_UNROLL
@@ -48,11 +57,13 @@ class sorting_network {
   }
 
  private:
-  __device__ static int first() { return int(threadIdx.x) * run; }
+  __device__ static Item& slot(int thread, int k) {
+    return sort_tile<Item>::padded_slot(thread * (run + 1) + k);
+  }
 
   __device__ void post() const {
     DEVARRAY_UNROLL
-    for (int k = 0; k < run; ++k) slot(first() + k) = own_[k];
+    for (int k = 0; k < run; ++k) slot(int(threadIdx.x), k) = own_[k];
   }
 
   /// Orders each pair of items whose numbers differ in the bits of `flip`.
@@ -88,7 +99,7 @@ class sorting_network {
       post();
       __syncthreads();
       DEVARRAY_UNROLL
-      for (int k = 0; k < run; ++k) other[k] = slot((int(threadIdx.x) ^ flip) * run + k);
+      for (int k = 0; k < run; ++k) other[k] = slot(int(threadIdx.x) ^ flip, k);
       __syncthreads();
     }
     const bool keeps_larger = (int(threadIdx.x) & upper) != 0;
@@ -103,23 +114,71 @@ class sorting_network {
 };
 
 template <class T, bool GivesPlaces, class Key = typename sort_keys<T>::key>
-using network_for = sorting_network<std::conditional_t<GivesPlaces, placed_key<Key>, Key>>;
+using sorted_item = std::conditional_t<GivesPlaces, placed_key<Key>, Key>;
 
-/// Calls `visit(line, j, slot)` for this thread's share of a tile. Neighbouring threads go along
-/// the axis on which the array's elements are closer.
-template <int Tile, class Element, std::invocable<int, int, int> Visit>
-__device__ void for_each_in_tile(const strided_view<Element, 2>& array, int length_bits,
-                                 const Visit& visit) {
-  const int lines = Tile >> length_bits;
-  const bool goes_across = std::abs(array.strides()[0]) < std::abs(array.strides()[1]);
-  DEVARRAY_UNROLL
-  for (int k = 0; k < Tile / sort_threads; ++k) {
-    const int n = k * sort_threads + int(threadIdx.x);
-    const int line = goes_across ? n & (lines - 1) : n >> length_bits;
-    const int j = goes_across ? (n << length_bits) / Tile : n & ((1 << length_bits) - 1);
-    visit(line, j, (line << length_bits) + j);
+template <class T, bool GivesPlaces>
+inline constexpr int sort_tile_size = sort_tile<sorted_item<T, GivesPlaces>>::size;
+
+/// An item as it is, or else its place.
+template <class Out, class Item>
+__device__ Out as_output(const Item& item) {
+  if constexpr (std::same_as<Out, Item>) {
+    return item;
+  } else {
+    return item.place;
   }
 }
+
+/// Takes a block through its tile of an array, with neighbouring threads along the axis on which
+/// the elements are closer. An element's number has some bits from its thread and the rest from the
+/// turn, so all that follows from it is a sum of two parts, and the host works out the turns'.
+template <class Item>
+class sort_walk {
+  using tile = sort_tile<Item>;
+
+ public:
+  sort_walk(const indices<2>& strides, int length_bits)
+      : length_bits_(length_bits),
+        line_bits_(std::countr_zero(unsigned{tile::size}) - length_bits),
+        goes_across_(std::abs(strides[0]) < std::abs(strides[1])) {
+    for (int k = 0; k < tile::run; ++k) turns_[k] = spot_of(k * sort_threads, strides);
+  }
+
+  /// Calls `visit(is_inside, element, j, slot)` for this thread's share of the tile at `top, left`.
+  template <class Element, std::invocable<bool, Element*, int, Item&> Visit>
+  __device__ void operator()(const strided_view<Element, 2>& array, index_t top, int left,
+                             const Visit& visit) const {
+    const spot own = spot_of(int(threadIdx.x), array.strides());
+    const int lines = int(minimum_fn()(array.shape(0) - top, index_t{tile::size})) - own.line;
+    const int length = int(array.shape(1)) - left - own.j;
+    Element* const first =
+        array.data() + strided_offset(indices<2>(top, left), array.strides()) + own.offset;
+    DEVARRAY_UNROLL
+    for (const spot& turn : turns_) {
+      visit(turn.line < lines && turn.j < length, first + turn.offset, left + own.j + turn.j,
+            tile::padded_slot(own.slot + turn.slot));
+    }
+  }
+
+ private:
+  struct spot {
+    int line;
+    int j;
+    int slot;
+    index_t offset;
+  };
+
+  [[nodiscard]] DEVARRAY_HOST_DEVICE spot spot_of(int n, const indices<2>& strides) const {
+    const int line = goes_across_ ? n & ((1 << line_bits_) - 1) : n >> length_bits_;
+    const int j = goes_across_ ? n >> line_bits_ : n & ((1 << length_bits_) - 1);
+    return {line, j, tile::padded((line << length_bits_) + j), line * strides[0] + j * strides[1]};
+  }
+
+  int length_bits_;
+  int line_bits_;
+  bool goes_across_;
+  spot turns_[tile::run];
+};
 
 /// A key doesn't tell -0 from 0, or one NaN from another. A warp writes those that have
 /// `shared_key` into the sorted line as they were, and in their order.
@@ -139,61 +198,67 @@ __device__ void restore_equals(strided_view<const T> from, sort_keys<T> key_of,
   }
 }
 
-/// Writes each line's sorted elements, or the places that they came from.
-template <class T, class Out, bool GivesPlaces>
+/// Sorts each line, or each tile of a longer one. `out` takes elements, or with `GivesPlaces` items
+/// or their places.
+template <class T, class Out, bool GivesPlaces, class Item = sorted_item<T, GivesPlaces>>
 __global__ void __launch_bounds__(sort_threads)
-    sort_tiles_kernel(strided_view<const T, 2> in, sort_keys<T> key_of, int length_bits,
-                      strided_view<Out, 2> out) {
-  using network = network_for<T, GivesPlaces>;
-  const int lines = network::tile >> length_bits;
-  for (index_t top = index_t{blockIdx.x} * lines; top < in.shape(0);
-       top += index_t{gridDim.x} * lines) {
-    bool key_loses_bits = false;
-    for_each_in_tile<network::tile>(in, length_bits, [&](int line, int j, int slot) {
-      const bool is_inside = top + line < in.shape(0) && j < in.shape(1);
-      const T value = is_inside ? in(top + line, j) : T();
-      const auto key = is_inside ? key_of(value) : highest<typename sort_keys<T>::key>;
-      if constexpr (GivesPlaces) {
-        network::slot(slot) = {std::uint32_t(j), key};
-      } else {
-        network::slot(slot) = key;
-        key_loses_bits |= real_float<T> && is_inside &&
-                          copy_bits<bits_t<T>>(key_of.value_of(key)) != copy_bits<bits_t<T>>(value);
-      }
-    });
+    sort_tiles_kernel(strided_view<const T, 2> in, sort_walk<Item> read, sort_keys<T> key_of,
+                      int length_bits, unsigned bands, strided_view<Out, 2> out,
+                      sort_walk<Item> write) {
+  constexpr int tile = sort_tile<Item>::size;
+  const int lines = tile >> length_bits;
+  const index_t top = index_t{blockIdx.x % bands} * lines;
+  const int left = int(blockIdx.x / bands) * tile;
 
-    network().sort(1 << length_bits);
+  bool key_loses_bits = false;
+  read(in, top, left, [&](bool is_inside, const T* element, int j, Item& slot) {
+    const T value = is_inside ? *element : T();
+    const auto key = is_inside ? key_of(value) : highest<typename sort_keys<T>::key>;
+    if constexpr (GivesPlaces) {
+      slot = {std::uint32_t(j), key};
+    } else {
+      slot = key;
+      key_loses_bits |= sort_keys<T>::may_lose_bits(value);
+    }
+  });
 
-    for_each_in_tile<network::tile>(out, length_bits, [&](int line, int j, int slot) {
-      if (top + line >= out.shape(0) || j >= out.shape(1)) return;
-      if constexpr (GivesPlaces) {
-        out(top + line, j) = network::slot(slot).place;
-      } else {
-        out(top + line, j) = key_of.value_of(network::slot(slot));
-      }
-    });
+  sorting_network<Item>().sort(1 << length_bits);
 
-    [[maybe_unused]] const bool needs_restoring = __syncthreads_or(key_loses_bits) != 0;
-    if constexpr (!GivesPlaces && real_float<T>) {
-      for (int line = int(threadIdx.x) / warp_size;
-           needs_restoring && line < lines && top + line < in.shape(0);
-           line += sort_threads / warp_size) {
-        restore_equals(in.row(top + line), key_of, key_of(T()), out.row(top + line));
-        restore_equals(in.row(top + line), key_of, key_of(convert<T>(NAN)), out.row(top + line));
-      }
+  write(out, top, left, [&](bool is_inside, Out* element, int /*j*/, const Item& slot) {
+    if constexpr (GivesPlaces) {
+      if (is_inside) *element = as_output<Out>(slot);
+    } else {
+      if (is_inside) *element = key_of.value_of(slot);
+    }
+  });
+
+  if constexpr (!GivesPlaces && real_float<T>) {
+    if (__syncthreads_or(key_loses_bits) == 0) return;
+    const index_t length = minimum_fn()(in.shape(1) - left, index_t{tile});
+    for (index_t line = top + int(threadIdx.x) / warp_size;
+         line < top + lines && line < in.shape(0); line += sort_threads / warp_size) {
+      const strided_view<const T> from(&in(line, left), length, in.strides()[1]);
+      const strided_view<T> sorted(&out(line, left), length, out.strides()[1]);
+      restore_equals(from, key_of, key_of(T()), sorted);
+      restore_equals(from, key_of, key_of(convert<T>(NAN)), sorted);
     }
   }
 }
 
-/// The lines of `in` fit a tile. Those of places may be shorter, and get the first few.
+/// Lines of places may be shorter than those of `in`, and get the first few.
 template <bool GivesPlaces, class T, class Out>
 void sort_in_tiles(const lines<const T>& in, bool descending, lines<Out>& out,
                    const call_site& where) {
-  const auto length_bits = static_cast<int>(std::bit_width(std::uint64_t(in.shape(1) - 1)));
-  const index_t tiles =
-      ceil_div<index_t>(in.shape(0), network_for<T, GivesPlaces>::tile >> length_bits);
-  launch(sort_tiles_kernel<T, Out, GivesPlaces>, block_for_each(tiles, sort_threads, where), in,
-         sort_keys<T>(descending), length_bits, out);
+  using walk = sort_walk<sorted_item<T, GivesPlaces>>;
+  constexpr index_t tile = sort_tile_size<T, GivesPlaces>;
+  const auto [count, length] = in.shape();
+  const auto length_bits =
+      static_cast<int>(std::bit_width(std::uint64_t(std::min(length, tile) - 1)));
+  const index_t bands = ceil_div(count, tile >> length_bits);
+  launch(sort_tiles_kernel<T, Out, GivesPlaces>,
+         {.grid = bands * ceil_div(length, tile), .block = sort_threads, .where = where}, in,
+         walk(in.strides(), length_bits), sort_keys<T>(descending), length_bits,
+         static_cast<unsigned>(bands), out, walk(out.strides(), length_bits));
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <devarray/algorithms/indexing.cuh>
-#include <devarray/algorithms/ordering.cuh>
-#include <devarray/algorithms/sort_tiles.cuh>
+#include <devarray/algorithms/sort_merge.cuh>
 
 namespace devarray::inline DEVARRAY_ABI {
 
@@ -11,22 +10,13 @@ enum class sort_order : std::uint8_t { ascending, descending };
 
 namespace detail {
 
-/// The positions in `values` that sort each run of `row` elements.
+/// The positions that sort `values`, which aren't empty.
 template <class T>
-device_array<index_t> sorting_order(const device_array<const T>& values, index_t row,
-                                    const call_site& where) {
-  auto order = arange<index_t>(values.size(), where);
-  const auto reorder = [&](const auto& keys, int bits) {
-    auto next = empty_like(order, where);
-    primitives::sort_by_key(access::of(keys), bits, access::of(order), access::of(next), where);
-    order = std::move(next);
-  };
-  if (order.empty()) return order;
-  reorder(eval(make_expression(where, sort_key_fn(), values), where), 8 * sizeof(T));
-  // A second stable sort, by row, takes the same time for long rows as for short ones.
-  if (const auto rows = static_cast<std::uint64_t>(values.size() / row); rows > 1) {
-    reorder(eval(astype<std::uint64_t>(order / row), where), int(std::bit_width(rows - 1)));
-  }
+device_array<index_t> sorting_order(const device_array<const T>& values, const call_site& where) {
+  const auto keys = eval(make_expression(where, sort_key_fn(), values), where);
+  const auto places = arange<index_t>(values.size(), where);
+  auto order = empty_like(places, where);
+  primitives::sort_by_key(access::of(keys), access::of(places), access::of(order), where);
   return order;
 }
 
@@ -67,30 +57,27 @@ device_array<T> sort_flat(const device_array<const T>& values, const call_site& 
   return sorted;
 }
 
-// Lines too long for a tile go to CUB. A stable descending sort is the mirror image of an ascending
-// sort of the mirror image.
-
-template <class T>
-void sort_lines(const lines<const T>& in, bool descending, lines<T>& out, const call_site& where) {
-  if (in.shape(1) <= network_for<T, false>::tile)
-    return sort_in_tiles<false>(in, descending, out, where);
-  const auto values = flattened(descending ? in.flip(1) : in, where);
-  auto target = descending ? out.flip(1) : out.share();
-  if (in.shape(0) == 1) return target.assign(sort_flat(values, where), where);
-  target.assign(values[sorting_order(values, in.shape(1), where).reshape(in.shape())], where);
-}
-
-/// The lines of `out` may be shorter.
-template <class T>
-void argsort_lines(const lines<const T>& in, bool descending, lines<index_t>& out,
-                   const call_site& where) {
+/// `out` takes elements or places, and its lines of places may be shorter.
+template <bool GivesPlaces, class T, class Out>
+void sort_lines(const lines<const T>& in, bool descending, lines<Out>& out,
+                const call_site& where) {
   const index_t length = in.shape(1);
-  if (length <= network_for<T, true>::tile) return sort_in_tiles<true>(in, descending, out, where);
-  const auto order = sorting_order(flattened(descending ? in.flip(1) : in, where), length, where)
-                         .reshape(in.shape());
-  const index_t sign = descending ? -1 : 1;
-  const auto wanted = (descending ? order.flip(1) : order.share())(_, {0, out.shape(1)});
-  out.assign(sign * (wanted % length) + (descending ? length - 1 : 0), where);
+  if (length <= sort_tile_size<T, GivesPlaces>)
+    return sort_in_tiles<GivesPlaces>(in, descending, out, where);
+  if (in.shape(0) > 1 && length <= longest_merged_line)
+    return sort_by_merges<GivesPlaces>(in, descending, out, where);
+
+  // A stable descending sort is the mirror image of an ascending sort of the mirror image.
+  const index_t step = descending ? -1 : 1;
+  for (index_t line = 0; line < in.shape(0); ++line) {
+    const auto values = flattened(in(line, {_, _, step}), where);
+    if constexpr (GivesPlaces) {
+      const auto order = sorting_order(values, where)({_, _, step})({0, out.shape(1)});
+      out[line].assign(step * order + (descending ? length - 1 : 0), where);
+    } else {
+      out[line].assign(sort_flat(values, where)({_, _, step}), where);
+    }
+  }
 }
 
 }  // namespace detail
@@ -105,12 +92,12 @@ template <detail::real_numbers X>
   const auto all = detail::evaluated(std::forward<X>(x), where);
   const bool descending = order == sort_order::descending;
   if constexpr (detail::rank_of<X> == 1) {
-    if (!descending && all.size() > detail::network_for<T, false>::tile) {
+    if (!descending && all.size() > detail::sort_tile_size<T, false>) {
       return detail::sort_flat(detail::flattened(all, where), where);  // It spares a copy.
     }
   }
   const auto fill = [&](const detail::lines<const T>& in, detail::lines<T>& out) {
-    detail::sort_lines(in, descending, out, where);
+    detail::sort_lines<false>(in, descending, out, where);
   };
   return detail::map_lines<T>(all, k, all.shape(k), fill, where);
 }
@@ -125,12 +112,12 @@ template <detail::real_numbers X>
   const auto all = detail::evaluated(std::forward<X>(x), where);
   const bool descending = order == sort_order::descending;
   if constexpr (detail::rank_of<X> == 1) {
-    if (!descending && all.size() > detail::network_for<T, true>::tile) {
-      return detail::sorting_order(detail::flattened(all, where), all.size(), where);
+    if (!descending && all.size() > detail::sort_tile_size<T, true>) {
+      return detail::sorting_order(detail::flattened(all, where), where);
     }
   }
   const auto fill = [&](const detail::lines<const T>& in, detail::lines<index_t>& out) {
-    detail::argsort_lines(in, descending, out, where);
+    detail::sort_lines<true>(in, descending, out, where);
   };
   return detail::map_lines<index_t>(all, k, all.shape(k), fill, where);
 }

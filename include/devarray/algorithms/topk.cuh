@@ -5,7 +5,8 @@
 namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
-// For a few of many, a warp holds a piece of a line in registers, and picks its best one at a time.
+// For a few of many, a warp takes a piece of a line. To pick k, it finds the k-th best of its
+// lanes' bests, which rules out nearly all of the rest, and picks from what is left one at a time.
 // The pieces' picks then compete in the same way.
 
 inline constexpr int piece_run = 32;
@@ -20,36 +21,71 @@ struct lesser_fn {
   }
 };
 
+/// The lane's elements that may be among the warp's `count` least keys, as a bit for each. The lane
+/// has `present` of them.
+template <std::invocable<int> ItemAt>
+__device__ unsigned contenders(const ItemAt& item_at, int present, int count) {
+  using key = decltype(item_at(0).key);
+  key keys[piece_run];
+  key least = highest<key>;
+  DEVARRAY_UNROLL
+  for (int k = 0; k < piece_run; ++k) {
+    keys[k] = k < present ? item_at(k).key : highest<key>;
+    least = minimum_fn()(least, keys[k]);
+  }
+  int lesser_lanes = 0;
+  DEVARRAY_UNROLL
+  for (int lane = 0; lane < warp_size; ++lane)
+    lesser_lanes += warp_lanes<true>().from(lane, least) < least ? 1 : 0;
+  const key bound = warp_max(lesser_lanes < count ? least : key{0});
+
+  unsigned found = 0;
+  DEVARRAY_UNROLL
+  for (int k = 0; k < piece_run; ++k) found |= keys[k] <= bound ? 1U << k : 0;
+  return present < piece_run ? found & ~(~0U << present) : found;
+}
+
 /// `Element` is `T`, or in later rounds what this writes. `picks` has axes (line, piece, rank).
 template <class T, class Element, class Item = placed_key<typename sort_keys<T>::key>>
 __global__ void __launch_bounds__(pick_threads)
-    pick_kernel(strided_view<const Element, 2> in, sort_keys<T> key_of, view<Item, 3> picks) {
+    pick_kernel(strided_view<const Element, 2> in, sort_keys<T> key_of,
+                divisor<std::uint64_t> pieces, view<Item, 3> picks) {
+  const index_t n = grid_thread_rank() / warp_size;
+  const auto line = static_cast<index_t>(pieces.quotient(std::uint64_t(n)));
+  if (line >= in.shape(0)) return;
+  const index_t piece = n - line * index_t(pieces.value);
   const int lane = int(threadIdx.x) % warp_size;
-  const index_t pieces = picks.shape(1);
-  for (index_t n = grid_thread_rank() / warp_size; n < in.shape(0) * pieces;
-       n += grid_threads() / warp_size) {
-    const auto line = in.row(n / pieces);
-    Item own[piece_run];
-    DEVARRAY_UNROLL
-    for (int k = 0; k < piece_run; ++k) {
-      const index_t j = n % pieces * piece_length + k * warp_size + lane;
-      if constexpr (std::same_as<Element, Item>) {
-        own[k] = j < line.size() ? line[j] : Item::last();
-      } else {
-        own[k] = j < line.size() ? Item{std::uint32_t(j), key_of(line[j])} : Item::last();
-      }
+  const index_t first = piece * piece_length + lane;
+  const Element* const own = in.data() + line * in.strides()[0] + first * in.strides()[1];
+  const auto item_at = [&, step = warp_size * in.strides()[1]](int k) -> Item {
+    if constexpr (std::same_as<Element, Item>) {
+      return own[k * step];
+    } else {
+      return {std::uint32_t(first + k * warp_size), key_of(own[k * step])};
     }
+  };
 
-    Item picked{};
-    for (int rank = 0; rank < picks.shape(2); ++rank) {
-      Item best = Item::last();
-      DEVARRAY_UNROLL
-      for (int k = 0; k < piece_run; ++k) {
-        if ((rank == 0 || picked < own[k]) && own[k] < best) best = own[k];
+  const int count = int(picks.shape(2));
+  const index_t present = (in.shape(1) - first + warp_size - 1) / warp_size;
+  unsigned left = contenders(item_at, int(minimum_fn()(present, index_t{piece_run})), count);
+  const auto take_best = [&] {
+    Item best = Item::last();
+    unsigned taken = 0;
+    for (unsigned rest = left; rest != 0; rest &= rest - 1) {
+      if (const Item item = item_at(__ffs(int(rest)) - 1); item < best) {
+        best = item;
+        taken = rest & -rest;
       }
-      picked = warp_reduce(best, lesser_fn());
-      if (lane == 0) picks(n / pieces, n % pieces, rank) = picked;
     }
+    left ^= taken;
+    return best;
+  };
+
+  Item best = take_best();
+  for (int rank = 0; rank < count; ++rank) {
+    const Item picked = warp_reduce(best, lesser_fn());
+    if (lane == 0) picks(line, piece, rank) = picked;
+    if (picked.place == best.place) best = take_best();
   }
 }
 
@@ -67,8 +103,8 @@ void pick_largest(const lines<const Element>& in, lines<index_t>& out, const cal
   const index_t pieces = ceil_div<index_t>(in.shape(1), piece_length);
   device_array<item, 3> picks({in.shape(0), pieces, out.shape(1)}, where);
   const index_t blocks = ceil_div<index_t>(in.shape(0) * pieces, pick_threads / warp_size);
-  launch(pick_kernel<T, Element>, block_for_each(blocks, pick_threads, where), in,
-         sort_keys<T>(true), picks);
+  launch(pick_kernel<T, Element>, {.grid = blocks, .block = pick_threads, .where = where}, in,
+         sort_keys<T>(true), divisor<std::uint64_t>(std::uint64_t(pieces)), picks);
   if (pieces > 1) return pick_largest<T, item>(picks.reshape({in.shape(0), -1}, where), out, where);
   devarray::for_each(out.shape(), place_of_pick_fn(), std::as_const(picks), out);
 }
@@ -101,7 +137,7 @@ template <detail::real_numbers X>
     const bool is_few =
         k.value <= detail::most_picks && length > detail::piece_length / 4 && length < UINT32_MAX;
     if (is_few) return detail::pick_largest<T, T>(in, out, where);
-    detail::argsort_lines(in, true, out, where);
+    detail::sort_lines<true>(in, true, out, where);
   };
   const auto all = detail::evaluated(std::forward<X>(x), where);
   auto places = detail::map_lines<index_t>(all, chosen, k.value, pick, where);

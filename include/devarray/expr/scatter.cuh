@@ -3,6 +3,7 @@
 #pragma once
 
 #include <devarray/array/create.cuh>
+#include <devarray/engine/map/tally.cuh>
 #include <devarray/expr/evaluate.cuh>
 #include <devarray/expr/gather.cuh>
 #include <devarray/kernel/atomic.cuh>
@@ -33,6 +34,8 @@ struct store_op {
 
 template <atomic_op Op>
 struct accumulate_op {
+  static constexpr atomic_op kind = Op;
+
   template <class T>
   __device__ static void apply(T* target, const T& value) {
     atomic_accumulate<Op>(target, value);
@@ -69,10 +72,15 @@ void scatter_disjoint(const call_site& where, const device_array<T, N>& target, 
   const auto write = [&](const auto& bounds, auto table, auto... places) {
     const auto extents = table.extents;
     broadcast(layout<Values::rank>{values.extents, {}}, extents, where);
-    table.body.side.tables[0].what.mode = access_mode::write;
+    footprint& written = table.body.side.tables[0].what;
+    written.mode = access_mode::write;
+    [[maybe_unused]] const byte_span span = written.span;
     const auto all =
         combine<false>(where, scatter_fn<Op, sizeof...(Picks)>{bounds}, std::move(values),
                        std::move(wanted), std::move(table), std::move(places)...);
+    if constexpr (!std::same_as<Op, store_op> && atomic_number<T>) {
+      if (try_tally<Op::kind, T>(extents, span, all.body, where)) return;
+    }
     map_disjoint<position>(extents, operand::counting(extents, c_strides(extents)), all.body,
                            where);
   };

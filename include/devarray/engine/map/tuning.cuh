@@ -64,4 +64,10 @@ inline constexpr int tile_depth = static_cast<int>(std::bit_floor(std::clamp<std
 /// A shorter axis would leave most of a tile's threads idle.
 inline constexpr index_t least_tile_side = 8;
 
+/// A block of a tally makes a global atomic for each bin, so it takes this many updates for each...
+inline constexpr index_t least_updates_a_bin = 8;
+
+/// ...and with work for fewer blocks than this, the updates go straight to memory.
+inline constexpr index_t least_tally_blocks = 8;
+
 }  // namespace devarray::inline DEVARRAY_ABI::detail::map_tuning

@@ -58,6 +58,14 @@ class device_context {
            1;
   }
 
+  /// Call it before the user gets a stream's handle.
+  void make_public(timeline& line) noexcept {
+    if (!line.is_private()) return;
+    const relaxed_capture_mode relaxed;
+    line.make_public();
+    spares.release(&line);
+  }
+
   /// Waits for the whole device, which must be current.
   void wait(const call_site& where) {
     const std::lock_guard lock(whole_device);

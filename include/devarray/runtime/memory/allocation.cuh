@@ -57,7 +57,7 @@ class ordered_storage : public storage {
     line->was_used = true;
     const auto begin = reinterpret_cast<std::uintptr_t>(data());
     uses().note(line, {{begin, begin + bytes_}, access_mode::write},
-                context().has_many_streams() ? line->mark() : nullptr);
+                line->mark_call(context().has_many_streams()));
   }
 
   /// Calls `free(stream)` after the uses on all other streams, unless `line` is gone.
@@ -89,28 +89,24 @@ class pool_storage final : public ordered_storage {
   /// Gives it up on the stream that used it last.
   ~pool_storage() override {
     if (data() == nullptr) return;
-    const auto free = [&](cudaStream_t stream) {
-      // Only a real free on the legacy stream waits for the user's work on blocking streams.
-      if (goes_by_spares(bytes_, stream) && !was_lent) return context().spares.keep(data(), bytes_);
-      const relaxed_capture_mode relaxed;  // Someone may be capturing another stream.
-      check(cudaFreeAsync(data(), stream), "freeing");
+    const auto give_up_on = [&](timeline& line) {
+      return try_free_on(line, [&](cudaStream_t stream) {
+        // Only a real free on the legacy stream waits for the user's work on blocking streams.
+        if (!was_lent && context().spares.keep(data(), bytes_, line)) return;
+        const relaxed_capture_mode relaxed;  // Someone may be capturing another stream.
+        check(cudaFreeAsync(data(), stream), "freeing");
+      });
     };
     release([&] {
       const std::shared_ptr<timeline> last = uses().last_user();
-      if (!last || !try_free_on(*last, free)) try_free_on(*context().legacy, free);
+      if (!last || !give_up_on(*last)) give_up_on(*context().legacy);
     });
   }
 
  private:
-  static bool goes_by_spares(std::size_t bytes, cudaStream_t stream) {
-    return bytes <= spare_blocks::most_bytes && stream == cudaStreamLegacy;
-  }
-
   static void* allocate(device_context& context, std::size_t bytes, const call_site& where) {
     cudaStream_t stream = open_stream_of(context, where);
-    if (goes_by_spares(bytes, stream)) {
-      if (void* const spare = context.spares.take(bytes)) return spare;
-    }
+    if (void* const spare = context.spares.take(bytes, *current_timeline(context))) return spare;
     return allocate_or_throw(context, bytes, where, [&](void** memory) {
       return context.pool.allocate(memory, bytes, stream);
     });

@@ -1,53 +1,70 @@
 #pragma once
 
 #include <devarray/runtime/memory/pool.cuh>
+#include <devarray/runtime/order/timeline.cuh>
 
 #include <algorithm>
-#include <array>
 #include <mutex>
-#include <utility>
+#include <vector>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// The last few blocks of the pool that the legacy stream was done with, for that stream's next
-/// arrays. A trip through the pool costs the host 1.2 us, and leaves a gap of 1.4 us between two
-/// kernels. Other streams keep none: they can be destroyed, or captured by a call that the library
-/// doesn't see.
+/// The last few blocks of the pool that each stream was done with, for that stream's next arrays. A
+/// trip through the pool costs the host 1.2 us, and leaves a gap of 1.4 us between two kernels. A
+/// stream that someone could capture keeps none, since a block couldn't be freed on it then.
 class spare_blocks {
  public:
-  static constexpr std::size_t capacity = 8;
+  static constexpr std::size_t capacity = 8;  ///< For each stream.
+  static constexpr std::size_t total_capacity = 4 * capacity;
 
   /// Work on a larger array dwarfs that cost.
   static constexpr std::size_t most_bytes = std::size_t{32} << 20;
 
+  spare_blocks() { blocks_.reserve(total_capacity); }
+
   /// A block of exactly this size, or null.
-  [[nodiscard]] void* take(std::size_t bytes) {
+  [[nodiscard]] void* take(std::size_t bytes, const timeline& line) {
     const std::lock_guard lock(mutex_);
-    const auto found = std::find_if(blocks_.begin(), blocks_.end(),
-                                    [&](const block& spare) { return spare.bytes == bytes; });
-    if (found == blocks_.end() || bytes == 0) return nullptr;
+    const auto found = std::find_if(blocks_.rbegin(), blocks_.rend(), [&](const block& spare) {
+      return spare.bytes == bytes && spare.line == &line;
+    });
+    if (found == blocks_.rend()) return nullptr;
+    void* const memory = found->memory;
+    blocks_.erase(found.base() - 1);
 #if defined(DEVARRAY_SIMULATOR)
-    simulator::reuse(found->memory, bytes, cudaStreamLegacy);
+    simulator::reuse(memory, bytes, line.handle());
 #endif
-    return std::exchange(*found, {}).memory;
+    return memory;
   }
 
-  /// In place of `cudaFreeAsync`. The oldest block makes room.
-  void keep(void* memory, std::size_t bytes) {
+  /// In place of `cudaFreeAsync`, unless it returns false. The stream's oldest block makes room.
+  bool keep(void* memory, std::size_t bytes, const timeline& line) {
     const std::lock_guard lock(mutex_);
+    if (bytes > most_bytes || line.can_be_captured()) return false;
+    const auto is_own = [&](const block& spare) { return spare.line == &line; };
+    if (blocks_.size() == total_capacity ||
+        std::size_t(std::count_if(blocks_.begin(), blocks_.end(), is_own)) == capacity) {
+      const auto oldest = std::find_if(blocks_.begin(), blocks_.end(), is_own);
+      if (oldest == blocks_.end()) return false;
+      free(*oldest);
+      blocks_.erase(oldest);
+    }
 #if defined(DEVARRAY_SIMULATOR)
-    simulator::set_aside(memory, bytes, cudaStreamLegacy);
+    simulator::set_aside(memory, bytes, line.handle());
 #endif
-    block moving{memory, bytes};
-    for (auto place = blocks_.begin(); place != blocks_.end() && moving.memory != nullptr; ++place)
-      std::swap(*place, moving);
-    free(moving);
+    blocks_.push_back({memory, bytes, &line});
+    return true;
   }
 
-  /// Hands them all back to the pool.
-  void release() {
+  /// Hands one stream's back to the pool, or all. A stream that ends or becomes public must call
+  /// it.
+  void release(const timeline* only = nullptr) noexcept {
     const std::lock_guard lock(mutex_);
-    for (block& spare : blocks_) free(std::exchange(spare, {}));
+    std::erase_if(blocks_, [&](const block& spare) {
+      if (only != nullptr && spare.line != only) return false;
+      free(spare);
+      return true;
+    });
   }
 
   /// The bytes of `pool` that are neither free nor spare.
@@ -60,17 +77,19 @@ class spare_blocks {
 
  private:
   struct block {
-    void* memory = nullptr;
-    std::size_t bytes = 0;
+    void* memory;
+    std::size_t bytes;
+    const timeline* line;
   };
 
   /// If a kernel's fault makes it fail, the caller's next step reports that with the user's line.
   static void free(const block& spare) noexcept {
-    if (spare.memory != nullptr) succeeded(cudaFreeAsync(spare.memory, cudaStreamLegacy));
+    const relaxed_capture_mode relaxed;  // Someone may be capturing another stream.
+    succeeded(cudaFreeAsync(spare.memory, spare.line->stream_to_free_on()));
   }
 
   std::mutex mutex_;
-  std::array<block, capacity> blocks_;  // Newest first.
+  std::vector<block> blocks_;  // Oldest first.
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

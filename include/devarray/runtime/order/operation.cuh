@@ -39,8 +39,7 @@ class operation {
   ~operation() {
     if (count_ == 0) return;
     try {
-      // A mark made later would also cover unrelated work. With one stream, none is ever needed.
-      const marker done = !open_ended_ && context_->has_many_streams() ? (*line_)->mark() : nullptr;
+      const marker done = open_ended_ ? nullptr : (*line_)->mark_call(context_->has_many_streams());
       const auto note = [&](const touched& entry) {
         entry.uses->note(*line_, entry.what, done, open_ended_);
       };

@@ -15,8 +15,8 @@ class open_stream {
  public:
   open_stream() = default;
 
-  open_stream(device_context& context, cudaStream_t handle)
-      : context_(&context), line_(std::make_shared<timeline>(handle, context.id)) {
+  open_stream(device_context& context, cudaStream_t handle, bool is_private = false)
+      : context_(&context), line_(std::make_shared<timeline>(handle, context.id, is_private)) {
     ++context.open_streams;
   }
 
@@ -33,11 +33,17 @@ class open_stream {
 
   [[nodiscard]] const std::shared_ptr<timeline>& line() const noexcept { return line_; }
 
+  void make_public() const noexcept {
+    if (line_) context_->make_public(*line_);
+  }
+
  private:
   void close() noexcept {
     if (!line_) return;
     const relaxed_capture_mode relaxed;
-    std::exchange(line_, nullptr)->close();
+    line_->close();
+    context_->spares.release(line_.get());
+    line_ = nullptr;
     --context_->open_streams;
   }
 
@@ -67,7 +73,8 @@ class stream {
 
  public:
   explicit stream(const site& where = site::current())
-      : handle_(detail::make_stream(where)), open_(detail::current_context(where), handle_.get()) {}
+      : handle_(detail::make_stream(where)),
+        open_(detail::current_context(where), handle_.get(), true) {}
 
   stream(stream&&) noexcept = default;
 
@@ -77,7 +84,11 @@ class stream {
     return *this;
   }
 
-  [[nodiscard]] cudaStream_t get() const noexcept { return handle_.get(); }
+  /// From now on, small calls on this stream cost more, since the library can't see all its work.
+  [[nodiscard]] cudaStream_t get() const noexcept {
+    open_.make_public();
+    return handle_.get();
+  }
 
   /// Later work on this stream waits for the event. The host doesn't.
   void wait(const event& point, const site& where = site::current()) const;
@@ -177,8 +188,10 @@ class stream_scope {
 /// The stream that this thread's calls queue on, for your own CUDA calls.
 [[nodiscard]] inline cudaStream_t current_stream() {
   if (const auto* capture = detail::this_thread().capture) return capture->line->handle();
-  const detail::timeline& line = *detail::current_timeline(detail::current_context());
+  detail::device_context& context = detail::current_context();
+  detail::timeline& line = *detail::current_timeline(context);
   line.require_open({});
+  context.make_public(line);
   return line.handle();
 }
 

@@ -64,17 +64,67 @@ inline void wait_for(cudaStream_t stream, const marker& point) {
 class timeline {
  public:
   /// `device` must be current.
-  timeline(cudaStream_t handle, int device)
+  timeline(cudaStream_t handle, int device, bool is_private = false)
       : handle_(handle),
         device_(device),
-        life_(handle == cudaStreamLegacy ? nullptr : &device_life::current()) {}
+        life_(handle == cudaStreamLegacy ? nullptr : &device_life::current()),
+        is_private_(is_private) {}
 
   [[nodiscard]] cudaStream_t handle() const noexcept { return handle_; }
   [[nodiscard]] int device() const noexcept { return device_; }
 
-  /// For the legacy stream it is false at no cost, since that can't be captured.
+  /// Only the library has the handle, so it sees all of the stream's work, and nobody can capture
+  /// it.
+  [[nodiscard]] bool is_private() const noexcept { return is_private_; }
+
+  [[nodiscard]] bool can_be_captured() const noexcept {
+    return handle_ != cudaStreamLegacy && !is_private_;
+  }
+
   [[nodiscard]] bool is_in_capture() const noexcept {
-    return handle_ != cudaStreamLegacy && !closed_ && is_captured(handle_);
+    return can_be_captured() && !closed_ && is_captured(handle_);
+  }
+
+  /// Call it before the user gets the handle.
+  void make_public() noexcept {
+    const std::lock_guard lock(mutex_);
+    if (!is_private_.exchange(false) || !has_coasted_ || closed_ || was_reset()) return;
+    try {
+      coasted_to_ = record();
+    } catch (const std::exception&) {
+      succeeded(cudaStreamSynchronize(handle_));
+    }
+  }
+
+  /// The end of the call just queued, or null to leave that to `mark_late`. A late mark also covers
+  /// unrelated work, but an event costs half of a small call. So a stream that is alone makes none,
+  /// and a private one coasts while nothing has waited for it lately.
+  [[nodiscard]] marker mark_call(bool has_company) {
+    if (!is_private_) return has_company || has_coasted_ ? mark() : nullptr;
+    if (!has_company) return nullptr;
+    const std::uint64_t calls = unawaited_calls_.load(std::memory_order_relaxed);
+    unawaited_calls_.store(calls + 1, std::memory_order_relaxed);
+    if (calls < patience_.load(std::memory_order_relaxed)) return mark();
+    if (!has_coasted_) has_coasted_ = true;
+    return nullptr;
+  }
+
+  /// A point after the calls that `mark_call` left unmarked.
+  [[nodiscard]] marker mark_late() {
+    const std::lock_guard lock(mutex_);
+    if (coasted_to_) return coasted_to_;  // By now the user may be capturing the stream.
+    return closed_ || was_reset() ? end_ : record();
+  }
+
+  /// Something has to wait for this stream, and may well do so again after as many calls.
+  void note_wait() noexcept {
+    const std::uint64_t calls = unawaited_calls_.exchange(0, std::memory_order_relaxed);
+    if (4 * calls > patience_.load(std::memory_order_relaxed)) patience_ = 4 * calls;
+  }
+
+  /// For memory that the stream was the last to use. Its owner must not have destroyed it.
+  [[nodiscard]] cudaStream_t stream_to_free_on() const noexcept {
+    return was_reset() ? cudaStreamLegacy : handle_;
   }
 
   /// Whether `mark` would leave every capture as it is.
@@ -104,10 +154,8 @@ class timeline {
     closed_ = true;
     while (callers_ > 0) sched_yield();
     try {
-      const bool is_gone = was_reset();
-      if (scratch_ != nullptr)
-        succeeded(cudaFreeAsync(scratch_, is_gone ? cudaStreamLegacy : handle_));
-      if (was_used && !is_gone) end_ = record();
+      if (scratch_ != nullptr) succeeded(cudaFreeAsync(scratch_, stream_to_free_on()));
+      if (was_used && !was_reset()) end_ = record();
     } catch (const std::exception&) {
       succeeded(cudaStreamSynchronize(handle_));
     }
@@ -163,6 +211,12 @@ class timeline {
   std::atomic<int> callers_ = 0;  // In `try_queue`.
   marker end_;
   std::atomic<void*> scratch_ = nullptr;
+
+  std::atomic<bool> is_private_;
+  std::atomic<std::uint64_t> unawaited_calls_ = 0;
+  std::atomic<std::uint64_t> patience_ = 256;  // It coasts past so many.
+  std::atomic<bool> has_coasted_ = false;
+  marker coasted_to_;  // Where it became public.
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

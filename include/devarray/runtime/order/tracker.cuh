@@ -161,7 +161,8 @@ class tracker {
     }
 
     const marker& end() {
-      if (!done) done = line->mark();
+      line->note_wait();
+      if (!done) done = open_ended ? line->mark() : line->mark_late();
       return done;
     }
   };

@@ -1,0 +1,214 @@
+// Scans down the columns of a matrix, starting afresh at every so many rows, in one pass over
+// memory. A block scans a tile in shared memory, and looks back over the tiles above for what to
+// carry in (Merrill and Garland, 2016). CUB does that for one column only.
+#pragma once
+
+#include <devarray/algorithms/lines.cuh>
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+inline constexpr int scan_threads = 256;
+inline constexpr int widest_scan_tile = 64;
+
+/// The rows that a thread scans. It is one more than a multiple of the banks, so that a tile of any
+/// width needs no padding.
+template <class Total>
+inline constexpr int scan_run = 128 / std::max<int>(sizeof(Total), 4) + 1;
+
+/// What a tile tells those below it about one column. Each word carries the status, so that no
+/// fence is needed.
+template <class Total>
+class tile_note {
+ public:
+  enum class status : std::uint8_t {
+    missing,
+    partial,  ///< The total of this tile alone.
+    complete  ///< The total since the scan started.
+  };
+  static constexpr int words = words_in<Total>;
+
+  __device__ static void post(std::uint64_t* at, status kind, const Total& total) {
+    DEVARRAY_EXCUSE(race, true);
+    store_words(total, [&](int k, unsigned word) {
+      static_cast<volatile std::uint64_t*>(at)[k] = std::uint64_t(kind) << 32 | word;
+    });
+  }
+
+  __device__ void fetch(const volatile std::uint64_t* at) {
+    DEVARRAY_EXCUSE(race, true);
+    DEVARRAY_UNROLL
+    for (int k = 0; k < words; ++k) words_[k] = at[k];
+  }
+
+  /// One that is half rewritten counts as missing.
+  [[nodiscard]] __device__ status kind() const {
+    DEVARRAY_UNROLL
+    for (int k = 1; k < words; ++k) {
+      if (words_[k] >> 32 != words_[0] >> 32) return status::missing;
+    }
+    return static_cast<status>(words_[0] >> 32);
+  }
+
+  [[nodiscard]] __device__ Total total() const {
+    return load_words<Total>([&](int k) { return static_cast<unsigned>(words_[k]); });
+  }
+
+ private:
+  std::uint64_t words_[words];
+};
+
+/// The total above tile `band`, whose notes are `gap` words apart.
+template <class Total, class Op>
+__device__ Total look_back(const std::uint64_t* own_note, index_t gap, int band, const Op& op) {
+  using note = tile_note<Total>;
+  constexpr int together = std::max(8 / note::words, 2);
+  Total carry{};
+  for (int back = 1;;) {
+    note above[together];
+    DEVARRAY_UNROLL
+    for (int k = 0; k < together; ++k)
+      above[k].fetch(own_note - minimum_fn()(back + k, band) * gap);
+    DEVARRAY_UNROLL
+    for (int k = 0; k < together; ++k, ++back) {
+      if (above[k].kind() == note::status::missing) break;
+      carry = back == 1 ? above[k].total() : op(above[k].total(), carry);
+      if (above[k].kind() == note::status::complete) return carry;
+    }
+  }
+}
+
+/// A tile is `width` columns of `groups` runs, and a thread has one run.
+struct scan_tiling {
+  int width;
+  int groups;
+  unsigned strips;                ///< Tiles across the matrix.
+  divisor<std::uint64_t> length;  ///< Of each scan.
+
+  /// How many rows of its scan come before `row`.
+  [[nodiscard]] __device__ index_t phase_of(index_t row) const {
+    return row - index_t(length.quotient(std::uint64_t(row)) * length.value);
+  }
+};
+
+/// Scans a run whose elements are `step` apart, starting afresh at `first_start` and at every
+/// `period` from there. Gives the last total.
+template <class Total, class Op>
+__device__ Total scan_run_in_place(Total* own, int step, int first_start, int period,
+                                   const Op& op) {
+  Total total = own[0];
+  int next_start = first_start > 0 ? first_start : period;
+  DEVARRAY_UNROLL
+  for (int k = 1; k < scan_run<Total>; ++k) {
+    const Total value = own[k * step];
+    own[k * step] = total = k == next_start ? value : op(total, value);
+    if (k == next_start) next_start += period;
+  }
+  return total;
+}
+
+/// `notes` are zeroed, and have axes (tile down, column, word). The first word past them counts the
+/// tiles, which are handed out in order, so that a block waits only for those that have started.
+template <class T, class Total, class Op>
+__global__ void __launch_bounds__(scan_threads)
+    scan_tiles_kernel(strided_view<const T, 2> in, scan_tiling tiles, Op op,
+                      view<std::uint64_t> notes, view<Total, 2> out) {
+  using note = tile_note<Total>;
+  constexpr int run = scan_run<Total>;
+  __shared__ unsigned ticket;
+  Total* const cells = dynamic_shared<Total>().data();
+  Total* const ends = cells + scan_threads * run;  // Of the runs, and then of the tiles above.
+  Total* const carries = ends + scan_threads;
+
+  const int rank = int(threadIdx.x);
+  if (rank == 0) ticket = static_cast<unsigned>(atomic_add(notes[notes.size() - 1], 1));
+  __syncthreads();
+  const int band = int(ticket / tiles.strips);
+  const int width = tiles.width;
+  const int group = rank / width;
+  const int lane = rank % width;
+  const index_t top = index_t{band} * tiles.groups * run;
+  const index_t column = index_t{ticket % tiles.strips} * width + lane;
+  const bool is_active = group < tiles.groups && column < in.shape(1);
+
+  // To and from memory, the groups take turns through the rows.
+  const int height = int(minimum_fn()(in.shape(0) - top, index_t{tiles.groups} * run));
+  const int turns = is_active ? (height - group + tiles.groups - 1) / tiles.groups : 0;
+  const int turn_cells = tiles.groups * width;
+  uninitialised<T, run> loaded;
+  const T* from = in.data() + (top + group) * in.strides()[0] + column * in.strides()[1];
+  DEVARRAY_UNROLL
+  for (int k = 0; k < run; ++k, from += tiles.groups * in.strides()[0])
+    loaded.values[k] = k < turns ? *from : T();
+  DEVARRAY_UNROLL
+  for (int k = 0; k < run; ++k) {
+    if (is_active) cells[k * turn_cells + rank] = convert<Total>(loaded.values[k]);
+  }
+  __syncthreads();
+
+  const auto length = static_cast<index_t>(tiles.length.value);
+  const index_t phase = tiles.phase_of(top + group * run);
+  const index_t last_phase = tiles.phase_of(top + (group + 1) * run - 1);
+  const auto within_run = [](index_t rows) { return int(minimum_fn()(rows, index_t{run})); };
+  const int first_start = phase > 0 ? within_run(length - phase) : 0;
+  Total* const own = cells + group * run * width + lane;
+  Total end{};
+  if (is_active)
+    ends[rank] = end = scan_run_in_place(own, width, first_start, within_run(length), op);
+  __syncthreads();
+  for (int distance = 1; distance < tiles.groups && distance * run < length; distance *= 2) {
+    const bool reaches = is_active && group >= distance && last_phase >= distance * run;
+    if (reaches) end = op(ends[rank - distance * width], end);
+    __syncthreads();
+    if (reaches) ends[rank] = end;
+    __syncthreads();
+  }
+
+  if (is_active && group == tiles.groups - 1) {
+    const index_t gap = in.shape(1) * note::words;
+    std::uint64_t* const own_note = &notes[band * gap + column * note::words];
+    const bool is_complete = last_phase < tiles.groups * run;
+    note::post(own_note, is_complete ? note::status::complete : note::status::partial, end);
+    if (tiles.phase_of(top) > 0) {
+      carries[lane] = look_back<Total>(own_note, gap, band, op);
+      if (!is_complete) note::post(own_note, note::status::complete, op(carries[lane], end));
+    }
+  }
+  __syncthreads();
+
+  if (is_active && phase > 0) {
+    Total carry = group > 0 ? ends[rank - width] : carries[lane];
+    if (group > 0 && phase > group * run) carry = op(carries[lane], carry);
+    DEVARRAY_UNROLL
+    for (int k = 0; k < run; ++k) {
+      if (k < first_start) own[k * width] = op(carry, own[k * width]);
+    }
+  }
+  __syncthreads();
+
+  Total* to = out.data() + (top + group) * out.shape(1) + column;
+  DEVARRAY_UNROLL
+  for (int k = 0; k < run; ++k, to += tiles.groups * out.shape(1)) {
+    if (k < turns) *to = cells[k * turn_cells + rank];
+  }
+}
+
+template <class T, class Total, class Op>
+void scan_in_tiles(const lines<const T>& in, index_t length, const Op& op, lines<Total> out,
+                   const call_site& where) {
+  const auto [rows, columns] = in.shape();
+  const index_t strips = ceil_div<index_t>(columns, widest_scan_tile);
+  const auto width = static_cast<int>(ceil_div(columns, strips));
+  const scan_tiling tiles{width, scan_threads / width, static_cast<unsigned>(strips),
+                          divisor<std::uint64_t>(std::uint64_t(length))};
+  const index_t bands = ceil_div<index_t>(rows, tiles.groups * scan_run<Total>);
+  auto notes = zeros<std::uint64_t>(bands * columns * words_in<Total> + 1, where);
+  constexpr std::size_t slots = scan_threads * (scan_run<Total> + 1) + widest_scan_tile;
+  launch(scan_tiles_kernel<T, Total, Op>,
+         {.grid = bands * strips,
+          .block = scan_threads,
+          .shared_bytes = slots * sizeof(Total),
+          .where = where},
+         in, tiles, op, notes, out);
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
