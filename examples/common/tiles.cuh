@@ -4,15 +4,19 @@
 
 #include <devarray/devarray.cuh>
 
+#include <cuda/cmath>
+
 namespace examples {
 
 namespace da = devarray;
 
 template <int Rows, int Cols = Rows>
 struct tiling {
-  __host__ __device__ static da::index_t down(da::index_t rows) { return (rows + Rows - 1) / Rows; }
+  __host__ __device__ static da::index_t down(da::index_t rows) {
+    return cuda::ceil_div(rows, Rows);
+  }
   __host__ __device__ static da::index_t across(da::index_t cols) {
-    return (cols + Cols - 1) / Cols;
+    return cuda::ceil_div(cols, Cols);
   }
 
   /// A thread for each element of each tile.

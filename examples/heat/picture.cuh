@@ -4,6 +4,8 @@
 #include "common/image.hpp"
 #include "problem.cuh"
 
+#include <cuda/cmath>
+
 namespace examples {
 
 /// From black through purple and orange to pale yellow, for `t` from 0 to 1.
@@ -26,8 +28,8 @@ struct picture_layout {
   /// One pixel for each cell, or for every few if a side has more than 2,048.
   picture_layout(const da::shape<2>& plate, double coldest, double hottest)
       : stride((std::max(plate[0], plate[1]) + 2047) / 2048),
-        pixels((plate[0] + stride - 1) / stride + 2 * frame,
-               (plate[1] + stride - 1) / stride + 2 * frame),
+        pixels(cuda::ceil_div(plate[0], stride) + 2 * frame,
+               cuda::ceil_div(plate[1], stride) + 2 * frame),
         low(coldest),
         span(hottest > coldest ? hottest - coldest : 1) {}
 

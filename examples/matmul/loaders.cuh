@@ -2,7 +2,7 @@
 // are `Pitch` elements apart. `Wide` promises that the matrix `has_wide_rows`.
 #pragma once
 
-#include "common/vectors.cuh"
+#include <devarray/devarray.cuh>
 
 namespace examples {
 
@@ -50,8 +50,8 @@ class window_loader {
     const int rows = at_.columns_left > 0 ? at_.rows_left : 0;
 #pragma unroll
     for (int row = 0; row < Rows; row += step) {
-      copy_async<width>(stage + place_ + row * Pitch, at_.source + row * at_.row_stride,
-                        row < rows);
+      da::copy_async<width>(stage + place_ + row * Pitch, at_.source + row * at_.row_stride,
+                            row < rows);
     }
   }
 
@@ -87,8 +87,8 @@ class turning_loader {
     for (int row = 0; row < Rows; row += step) {
 #pragma unroll
       for (int column = 0; column < Columns; column += lanes) {
-        copy_async<1>(stage + place_ + column * Pitch + row, from + column * at_.column_stride,
-                      column < at_.columns_left);
+        da::copy_async<1>(stage + place_ + column * Pitch + row, from + column * at_.column_stride,
+                          column < at_.columns_left);
       }
       from += row + step < at_.rows_left ? step * at_.row_stride : 0;
     }

@@ -5,6 +5,8 @@
 #include "loaders.cuh"
 #include "product.cuh"
 
+#include <cuda/cmath>
+
 namespace examples {
 
 /// A block of 2 x 2 warps computes `Rows` x `Columns` of the product, `Depth` terms to a stage.
@@ -25,7 +27,7 @@ struct block_shape {
   static constexpr int stage_size = a_size + Depth * b_pitch;
 
   static da::index_t tiles(const da::shape<2>& c) {
-    return (c[0] + Rows - 1) / Rows * ((c[1] + Columns - 1) / Columns);
+    return cuda::ceil_div(c[0], Rows) * cuda::ceil_div(c[1], Columns);
   }
 
   static da::launch_config over(const da::shape<2>& c,
@@ -44,8 +46,8 @@ struct block_shape {
   /// together share their inputs in the L2 cache.
   __device__ static da::indices<2> corner(const da::shape<2>& c) {
     constexpr unsigned band = 1024 / Rows;
-    const auto down = static_cast<unsigned>((c[0] + Rows - 1) / Rows);
-    const auto per_band = static_cast<unsigned>((c[1] + Columns - 1) / Columns) * min(band, down);
+    const auto down = static_cast<unsigned>(cuda::ceil_div(c[0], Rows));
+    const auto per_band = static_cast<unsigned>(cuda::ceil_div(c[1], Columns)) * min(band, down);
     const unsigned first = blockIdx.x / per_band * band;
     const unsigned height = min(band, down - first);
     const unsigned within = blockIdx.x % per_band;
@@ -58,7 +60,7 @@ template <class T>
 __host__ __device__ bool has_wide_rows(const da::strided_view<T, 2>& m) {
   constexpr int wide = 16 / sizeof(T);
   return m.strides()[1] == 1 && m.strides()[0] % wide == 0 && m.shape(1) % wide == 0 &&
-         is_aligned<wide>(m.data());
+         da::is_pack_aligned<wide>(m.data());
 }
 
 template <class T>
@@ -81,7 +83,7 @@ class operand_pipeline {
       : a_(a, corner[0], 0), b_(b, 0, corner[1]) {
 #pragma unroll 1
     for (int k = 0; k < Block::stages - 1; ++k) refill();
-    await_copies<Block::stages - 2>();
+    da::await_copies<Block::stages - 2>();
     __syncthreads();
   }
 
@@ -92,7 +94,7 @@ class operand_pipeline {
   __device__ void refill() {
     a_.copy_to(ring() + filling_);
     b_.copy_to(ring() + filling_ + Block::a_size);
-    commit_copies();
+    da::commit_copies();
     a_.move_right();
     b_.move_down();
     filling_ = after(filling_);
@@ -100,13 +102,13 @@ class operand_pipeline {
 
   /// Waits for the next stage, and moves on to it.
   __device__ void advance() {
-    await_copies<Block::stages - 2>();
+    da::await_copies<Block::stages - 2>();
     __syncthreads();
     reading_ = after(reading_);
   }
 
   /// No copy may outlive the block.
-  __device__ void drain() { await_copies<0>(); }
+  __device__ void drain() { da::await_copies<0>(); }
 
  private:
   __device__ static T* ring() { return da::dynamic_shared<T>().data(); }

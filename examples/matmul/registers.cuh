@@ -36,10 +36,10 @@ struct thread_fragments {
   __device__ void load(const operand_pipeline<Block, Wide>& stage, int term) {
 #pragma unroll
     for (int i = 0; i < Block::down; i += run)
-      left[i / run] = load_vector<run>(stage.a() + term * Block::a_pitch + row(i));
+      left[i / run] = da::load_pack<run>(stage.a() + term * Block::a_pitch + row(i));
 #pragma unroll
     for (int j = 0; j < Block::across; j += run)
-      right[j / run] = load_vector<run>(stage.b() + term * Block::b_pitch + column(j));
+      right[j / run] = da::load_pack<run>(stage.b() + term * Block::b_pitch + column(j));
   }
 
   /// Goes back and forth, so that each multiplication reuses an operand of the last, and spares the
@@ -55,8 +55,8 @@ struct thread_fragments {
     }
   }
 
-  vector_of<T, run> left[Block::down / run];
-  vector_of<T, run> right[Block::across / run];
+  da::pack<T, run> left[Block::down / run];
+  da::pack<T, run> right[Block::across / run];
 };
 
 /// A thread loads the next term while it multiplies the last, even across the barrier between

@@ -44,7 +44,12 @@ struct warp_fragments {
 __device__ inline void store_pair(da::strided_view<double, 2> c, da::index_t y, da::index_t x,
                                   const double* pair) {
   if (y >= c.shape(0) || x >= c.shape(1)) return;
-  if (has_wide_rows(c)) return store_vector(&c(y, x), vector_of<double, 2>{{pair[0], pair[1]}});
+  if (has_wide_rows(c)) {
+    da::pack<double, 2> both;
+    both[0] = pair[0];
+    both[1] = pair[1];
+    return da::store_pack(&c(y, x), both);
+  }
   c(y, x) = pair[0];
   if (x + 1 < c.shape(1)) c(y, x + 1) = pair[1];
 }

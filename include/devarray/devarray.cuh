@@ -19,6 +19,7 @@
 #include <devarray/expr/select.cuh>
 #include <devarray/expr/subscripts.cuh>
 #include <devarray/expr/vectorize.cuh>
+#include <devarray/kernel/async_copy.cuh>
 #include <devarray/kernel/atomic.cuh>
 #include <devarray/kernel/collectives.cuh>
 #include <devarray/kernel/shared.cuh>

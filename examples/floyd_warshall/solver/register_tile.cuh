@@ -3,7 +3,6 @@
 // without conflicts.
 #pragma once
 
-#include "common/vectors.cuh"
 #include "min_plus.cuh"
 
 namespace examples::tuned {
@@ -41,9 +40,9 @@ class register_tile {
   __device__ void load(da::view<element, 2> d, int tile_row, int tile_column) {
     for_each_run(
         d, tile_row, tile_column,
-        [&](int i, int j, const element* from) { set_run(i, j, load_vector<run>(from)); },
+        [&](int i, int j, const element* from) { set_run(i, j, da::load_pack<run>(from)); },
         [&](int i, int j, const element* from, int count) {
-          vector_of<element, run> values;
+          da::pack<element, run> values;
 #pragma unroll
           for (int e = 0; e < run; ++e)
             values[e] = e < count ? from[e] : element{unreachable<element>};
@@ -54,7 +53,7 @@ class register_tile {
   __device__ void store(da::view<element, 2> d, int tile_row, int tile_column) const {
     for_each_run(
         d, tile_row, tile_column,
-        [&](int i, int j, element* to) { store_vector(to, run_at<false>(i, j)); },
+        [&](int i, int j, element* to) { da::store_pack(to, run_at<false>(i, j)); },
         [&](int i, int j, element* to, int count) {
 #pragma unroll
           for (int e = 0; e < run; ++e) {
@@ -69,13 +68,13 @@ class register_tile {
     constexpr int lanes = Which == operand::to ? 1 : A::lanes;
 #pragma unroll
     for (int first = 0; first < span; first += run) {
-      const vector_of<element, run> values = run_at<Turned>(k, first);
-      vector_of<word, run / lanes> words;
+      const da::pack<element, run> values = run_at<Turned>(k, first);
+      da::pack<word, run / lanes> words;
 #pragma unroll
       for (int w = 0; w < run / lanes; ++w) {
         words[w] = Which == operand::to ? A::repeat(values[w]) : A::join(&values[w * lanes]);
       }
-      store_vector(line + (Turned ? row(first) : column(first)) / lanes, words);
+      da::store_pack(line + (Turned ? row(first) : column(first)) / lanes, words);
     }
   }
 
@@ -92,14 +91,14 @@ class register_tile {
   template <int Nodes>
     requires(Nodes == 1 || Nodes == 2)
   __device__ void relax(const word* to_lines, const word* from_lines) {
-    vector_of<word, run> to[Nodes][2];
-    vector_of<word, run_words> from[Nodes][2];
+    da::pack<word, run> to[Nodes][2];
+    da::pack<word, run_words> from[Nodes][2];
 #pragma unroll
     for (int k = 0; k < Nodes; ++k) {
 #pragma unroll
       for (int r = 0; r < 2; ++r) {
-        to[k][r] = load_vector<run>(to_lines + k * tile + row(r * run));
-        from[k][r] = load_vector<run_words>(from_lines + (k * tile + column(r * run)) / A::lanes);
+        to[k][r] = da::load_pack<run>(to_lines + k * tile + row(r * run));
+        from[k][r] = da::load_pack<run_words>(from_lines + (k * tile + column(r * run)) / A::lanes);
       }
     }
 #pragma unroll
@@ -129,14 +128,14 @@ class register_tile {
 
   /// Four elements of row `k`, or of column `k` if `Turned`.
   template <bool Turned>
-  __device__ vector_of<element, run> run_at(int k, int first) const {
-    vector_of<element, run> values;
+  __device__ da::pack<element, run> run_at(int k, int first) const {
+    da::pack<element, run> values;
 #pragma unroll
     for (int e = 0; e < run; ++e) values[e] = Turned ? at(first + e, k) : at(k, first + e);
     return values;
   }
 
-  __device__ void set_run(int i, int j, const vector_of<element, run>& values) {
+  __device__ void set_run(int i, int j, const da::pack<element, run>& values) {
 #pragma unroll
     for (int w = 0; w < run_words; ++w)
       words_[i][j / A::lanes + w] = A::join(&values[w * A::lanes]);
@@ -154,7 +153,7 @@ class register_tile {
         d.data() + (tile_row * tile + row(0)) * n + tile_column * tile + column(0);
     const auto address = [&](int i, int j) { return first + place(0, i) * n + place(0, j); };
 
-    if (rows >= tile && columns >= tile && n % run == 0 && is_aligned<run>(d.data())) {
+    if (rows >= tile && columns >= tile && n % run == 0 && da::is_pack_aligned<run>(d.data())) {
 #pragma unroll
       for (int k = 0; k < 2 * span; ++k) whole(k / 2, k % 2 * run, address(k / 2, k % 2 * run));
     } else {

@@ -5,6 +5,8 @@
 #include "common/progress.hpp"
 #include "distance.cuh"
 
+#include <cuda/cmath>
+
 namespace examples::classic {
 
 inline constexpr int tile = 32;
@@ -21,8 +23,13 @@ __device__ T* element(da::view<T, 2> d, unsigned row, unsigned col) {
 }
 
 template <class T>
+__device__ T value_at(const T* from) {
+  return from != nullptr ? *from : T{unreachable<T>};
+}
+
+template <class T>
 __device__ void load(shared_tile<T>& to, const T* from) {
-  to(threadIdx.y, threadIdx.x) = from != nullptr ? *from : T{unreachable<T>};
+  to(threadIdx.y, threadIdx.x) = value_at(from);
 }
 
 /// Relaxes `own`, which is also `to_k` or `from_k`, through node `k`. Row and column `k`
@@ -75,13 +82,14 @@ __global__ void bulk_phase(da::view<T, 2> d, unsigned round) {
   if (blockIdx.x == round || blockIdx.y == round) return;
   __shared__ shared_tile<T> to_k;
   __shared__ shared_tile<T> from_k;
-  load(to_k, element(d, blockIdx.y, round));
-  load(from_k, element(d, round, blockIdx.x));
+  T* const mine = element(d, blockIdx.y, blockIdx.x);
+  auto best = +value_at(mine);  // All three loads are in flight together.
+  const T into = value_at(element(d, blockIdx.y, round));
+  from_k(threadIdx.y, threadIdx.x) = value_at(element(d, round, blockIdx.x));
+  to_k(threadIdx.y, threadIdx.x) = into;
   __syncthreads();
 
-  T* const mine = element(d, blockIdx.y, blockIdx.x);
   if (mine == nullptr) return;
-  auto best = +*mine;
   for (int k = 0; k < tile; ++k) best = min(best, to_k(threadIdx.y, k) + from_k(k, threadIdx.x));
   *mine = T(best);
 }
@@ -90,7 +98,7 @@ __global__ void bulk_phase(da::view<T, 2> d, unsigned round) {
 template <distance_type T>
 void run_rounds(da::device_array<T, 2>& d, da::device_array<da::index_t, 0>& cycle,
                 bool has_negative, const progress_fn& report) {
-  const da::index_t tiles = (d.shape(0) + tile - 1) / tile;
+  const da::index_t tiles = cuda::ceil_div(d.shape(0), tile);
   for (da::index_t round = 0; round < tiles; ++round) {
     da::launch(diagonal_phase<T>, {1, {tile, tile}}, d, round, cycle);
     if ((has_negative || report) && cycle.item() != no_cycle) return;

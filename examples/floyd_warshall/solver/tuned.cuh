@@ -11,6 +11,8 @@
 #include "common/progress.hpp"
 #include "register_tile.cuh"
 
+#include <cuda/cmath>
+
 namespace examples::tuned {
 
 /// A round's operands: a slot for each tile of the cross, and a last one for the pivot.
@@ -50,7 +52,8 @@ __device__ void fetch(Word* shared, const Word* global) {
   constexpr int width = 16 / sizeof(Word);
 #pragma unroll
   for (int first = 0; first < Words; first += threads * width) {
-    copy_async<width>(shared + first + threadIdx.x * width, global + first + threadIdx.x * width);
+    da::copy_async<width>(shared + first + threadIdx.x * width,
+                          global + first + threadIdx.x * width);
   }
 }
 
@@ -66,13 +69,13 @@ __device__ void multiply(register_tile<A>& own, stages<A>& shared, const panels<
   const auto fill = [&](int step) {
     fetch<to_words>(&shared.to(step % 2, 0, 0), to + step * to_words);
     fetch<from_words>(&shared.from(step % 2, 0, 0), from + step * from_words);
-    commit_copies();
+    da::commit_copies();
   };
 
   fill(0);
 #pragma unroll 1
   for (int step = 0; step < tile / depth; ++step) {
-    await_copies<0>();
+    da::await_copies<0>();
     __syncthreads();
     if (step + 1 < tile / depth) fill(step + 1);
 #pragma unroll
@@ -127,7 +130,7 @@ __device__ void prefetch_tile(da::view<T, 2> d, int tile_row, int tile_column) {
   for (int k = int(threadIdx.x); k < tile * lines; k += threads) {
     const int i = tile_row * tile + k / lines;
     const int j = tile_column * tile + k % lines * per_line;
-    if (i < d.shape(0) && j < d.shape(1)) prefetch(&d(i, j));
+    if (i < d.shape(0) && j < d.shape(1)) da::prefetch(&d(i, j));
   }
 }
 
@@ -213,7 +216,7 @@ template <arithmetic A>
 void run_rounds(da::device_array<typename A::element, 2>& d,
                 da::device_array<da::index_t, 0>& cycle, bool symmetric,
                 const progress_fn& report) {
-  const da::index_t tiles = (d.shape(0) + tile - 1) / tile;
+  const da::index_t tiles = cuda::ceil_div(d.shape(0), tile);
   da::device_array<typename A::word, 2> to({tiles + 1, tile * line_words<A, operand::to>});
   da::device_array<typename A::word, 2> from({tiles + 1, tile * line_words<A, operand::from>});
   auto has_path = da::zeros<int>({tiles + 1, 2});  // A stopped run reads some that it never writes.

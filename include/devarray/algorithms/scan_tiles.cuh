@@ -61,7 +61,7 @@ class tile_note {
 template <class Total, class Op>
 __device__ Total look_back(const std::uint64_t* own_note, index_t gap, int band, const Op& op) {
   using note = tile_note<Total>;
-  constexpr int together = std::max(8 / note::words, 2);
+  constexpr int together = note::words < 4 ? 8 / note::words : 2;
   Total carry{};
   for (int back = 1;;) {
     note above[together];

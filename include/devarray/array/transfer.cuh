@@ -96,7 +96,7 @@ void download_range(const handle<T, N>& array, R& range, const call_site& where)
 
 /// Both must be contiguous.
 template <class T, int N>
-void copy_async(const handle<T, N>& to, const handle<T, N>& from, const call_site& where) {
+void queue_transfer(const handle<T, N>& to, const handle<T, N>& from, const call_site& where) {
   const trace_range range(from.owner->on_host() ? "upload" : "download");
   operation op(where);
   check(cudaMemcpyAsync(to.use(op, access_mode::write), from.use(op, access_mode::read),
@@ -123,9 +123,9 @@ template <class T, int N>
 void upload_async(const handle<T, N>& array, const handle<T, N>& pinned, const call_site& where) {
   if (!require_same_shape(array, pinned, where)) return;
   const device_scope scope(array.owner->context().id, where);
-  if (array.layout.is_contiguous()) return copy_async(array, pinned, where);
+  if (array.layout.is_contiguous()) return queue_transfer(array, pinned, where);
   const auto packed = handle<T, N>::allocate(array.layout.extents, where);
-  copy_async(packed, pinned, where);
+  queue_transfer(packed, pinned, where);
   copy_elements(array, packed, where);
 }
 
@@ -133,7 +133,7 @@ template <class T, int N>
 void download_async(const handle<T, N>& array, const handle<T, N>& pinned, const call_site& where) {
   if (!require_same_shape(array, pinned, where)) return;
   const device_scope scope(array.owner->context().id, where);
-  copy_async(pinned, array.layout.is_contiguous() ? array : duplicate(array, where), where);
+  queue_transfer(pinned, array.layout.is_contiguous() ? array : duplicate(array, where), where);
 }
 
 /// The one element of `array`, which needn't have a default constructor.

@@ -5,8 +5,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
-namespace devarray::inline DEVARRAY_ABI::detail {
+namespace devarray::inline DEVARRAY_ABI {
+namespace detail {
 
 /// An array with no values yet. The union spares `T` a default constructor.
 template <class T, int Count>
@@ -16,11 +18,6 @@ struct uninitialised {
     T values[Count];
   };
 };
-
-/// Neighbours that move in one access.
-template <class T, int Width>
-struct alignas(Width > 1 && std::has_single_bit(Width * sizeof(T)) ? Width * sizeof(T) : alignof(T))
-    pack : uninitialised<T, Width> {};
 
 inline constexpr int max_access_bytes = 16;
 
@@ -33,4 +30,36 @@ inline constexpr int pack_width = ((max_access_bytes % sizeof(Ts) == 0) && ...)
                                       ? max_access_bytes / static_cast<int>(largest_size<Ts...>)
                                       : 1;
 
-}  // namespace devarray::inline DEVARRAY_ABI::detail
+template <class T, int Count>
+inline constexpr std::size_t pack_alignment =
+    std::has_single_bit(Count * sizeof(T)) && Count > 1
+        ? std::max(alignof(T), std::min<std::size_t>(Count * sizeof(T), max_access_bytes))
+        : alignof(T);
+
+}  // namespace detail
+
+/// Neighbours that move together, in accesses of up to 16 bytes. It starts uninitialised.
+template <class T, int Count>
+  requires(Count > 0)
+struct alignas(detail::pack_alignment<T, Count>) pack : detail::uninitialised<T, Count> {
+  DEVARRAY_HOST_DEVICE T& operator[](int i) { return this->values[i]; }
+  DEVARRAY_HOST_DEVICE const T& operator[](int i) const { return this->values[i]; }
+};
+
+/// Whether a pack of `Count` may start here, as `load_pack` and `store_pack` need.
+template <int Count, class T>
+DEVARRAY_HOST_DEVICE bool is_pack_aligned(const T* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % alignof(pack<T, Count>) == 0;
+}
+
+template <int Count, class T>
+DEVARRAY_HOST_DEVICE pack<T, Count> load_pack(const T* from) {
+  return *reinterpret_cast<const pack<T, Count>*>(from);
+}
+
+template <class T, int Count>
+DEVARRAY_HOST_DEVICE void store_pack(T* to, const pack<T, Count>& values) {
+  *reinterpret_cast<pack<T, Count>*>(to) = values;
+}
+
+}  // namespace devarray::inline DEVARRAY_ABI

@@ -3,8 +3,8 @@
 
 #include <devarray/core/bundle.cuh>
 #include <devarray/engine/operand.cuh>
+#include <devarray/kernel/async_copy.cuh>
 #include <devarray/launch/callable.cuh>
-#include <devarray/stencil/access.cuh>
 #include <devarray/stencil/unroll.cuh>
 #include <devarray/stencil/window.cuh>
 

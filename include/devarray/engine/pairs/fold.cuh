@@ -178,7 +178,9 @@ struct pair_fold {
           uncarried = 0;
         }
       }
+      commit_copies();
       await_copies();
+      __syncthreads();
       const unsigned next = space.layout.buffer_bytes - current;
       if (first + space.layout.depth < space.terms)
         stage(space, corner, first + space.layout.depth, memory + next);

@@ -3,6 +3,7 @@
 
 #include <devarray/engine/outputs.cuh>
 #include <devarray/engine/pairs/arrange.cuh>
+#include <devarray/kernel/async_copy.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -12,29 +13,6 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class T>
 struct alignas(std::min<std::size_t>(pairs_tuning::group * sizeof(T), max_access_bytes)) row_group
     : uninitialised<T, pairs_tuning::group> {};
-
-/// Starts a copy into shared memory, which `await_copies` ends.
-template <class T>
-__device__ void start_copy(T* to, const T* from) {
-#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  if constexpr (sizeof(T) == alignof(T) && sizeof(T) >= 4) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(
-                     static_cast<unsigned>(__cvta_generic_to_shared(to))),
-                 "l"(from), "n"(sizeof(T)));
-  } else
-#  endif
-  {
-    *to = *from;
-  }
-}
-
-/// Waits for the whole block's copies.
-__device__ inline void await_copies() {
-#  if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#  endif
-  __syncthreads();
-}
 
 /// What one input has of a tile.
 struct tile_side {
@@ -60,7 +38,7 @@ __device__ void stage_terms(row_group<T>* to, const T* first, const tile_side& s
     const T* from = first + (row < side.last_row ? row : side.last_row) * side.row_stride;
     DEVARRAY_UNROLL
     for (int k = 0; k < pairs_tuning::most_depth; k += 8, from += 8 * side.term_stride) {
-      if (term + k < terms) start_copy(place + 4 * k, from);
+      if (term + k < terms) copy_async(place + 4 * k, from);
     }
   }
 }
