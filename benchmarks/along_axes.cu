@@ -121,12 +121,18 @@ std::vector<row> along_axis_rows() {
     rows.push_back({"sort-rows/f32/" + std::to_string(width), copy_bandwidth,
                     [=] { return sort_rows(width); }});
   }
-  for (const da::index_t width : {9, 33, 257, 1025, 4096, 4097}) {
+  for (const da::index_t width : {9, 33, 257, 1025, 4096, 4097, 1 << 20, 1 << 21}) {
     const std::string size = "/" + std::to_string(width);
     rows.push_back({"sweep/sort-rows" + size, copy_bandwidth, [=] { return sort_rows(width); }});
     rows.push_back(
         {"sweep/argsort-rows" + size, copy_bandwidth, [=] { return argsort_rows(width); }});
     rows.push_back({"sweep/topk" + size, copy_bandwidth, [=] { return top_of_rows(width); }});
+  }
+  for (const da::index_t width : {3, 16, 100, 16384, 1 << 24}) {
+    for (const int along : {0, 1}) {
+      rows.push_back({"sweep/cumsum-axis" + std::to_string(along) + "/" + std::to_string(width),
+                      copy_bandwidth, [=] { return scan_along(width, along); }});
+    }
   }
   return rows;
 }

@@ -5,6 +5,23 @@
 namespace bench {
 namespace {
 
+/// The classic third phase, for a matrix of whole tiles with 32-bit offsets.
+__global__ void plain_bulk_phase(int* d, unsigned n, unsigned round) {
+  constexpr unsigned tile = examples::classic::tile;
+  if (blockIdx.x == round || blockIdx.y == round) return;
+  __shared__ int to_k[tile][tile];
+  __shared__ int from_k[tile][tile];
+  const unsigned i = blockIdx.y * tile + threadIdx.y;
+  const unsigned j = blockIdx.x * tile + threadIdx.x;
+  to_k[threadIdx.y][threadIdx.x] = d[i * n + round * tile + threadIdx.x];
+  from_k[threadIdx.y][threadIdx.x] = d[(round * tile + threadIdx.y) * n + j];
+  int best = d[i * n + j];
+  __syncthreads();
+  for (unsigned k = 0; k < tile; ++k)
+    best = min(best, to_k[threadIdx.y][k] + from_k[k][threadIdx.x]);
+  d[i * n + j] = best;
+}
+
 /// A graph with enough edges that no tile is empty, and distances that fit a byte.
 class problem {
  public:
@@ -33,7 +50,15 @@ class problem {
   /// The kernels alone, without the solver's checks.
   [[nodiscard]] double classic() const {
     auto cycle = da::full(da::shape<0>(), examples::no_cycle);
-    return time<int>([&](auto& d) { examples::classic::run_rounds(d, cycle, false, {}); });
+    return time<int>([&](da::device_array<int, 2>& d) {
+      using examples::classic::tile;
+      const da::index_t tiles = d.shape(0) / tile;
+      for (da::index_t round = 0; round < tiles; ++round) {
+        da::launch(examples::classic::diagonal_phase<int>, {1, {tile, tile}}, d, round, cycle);
+        da::launch(examples::classic::cross_phase<int>, {{tiles, 2}, {tile, tile}}, d, round);
+        da::launch(plain_bulk_phase, {{tiles, tiles}, {tile, tile}}, d, d.shape(0), round);
+      }
+    });
   }
 
  private:

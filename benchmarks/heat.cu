@@ -4,6 +4,21 @@
 namespace bench {
 namespace {
 
+/// The example's simple kernel takes a plate of any size. This one spares that arithmetic.
+template <class T>
+__global__ void plain_step(const T* u, T* next, int rows, int cols,
+                           examples::heat_problem<T> problem) {
+  const int i = int(blockIdx.y * blockDim.y + threadIdx.y);
+  const int j = int(blockIdx.x * blockDim.x + threadIdx.x);
+  if (i >= rows || j >= cols) return;
+  const T* const cell = u + (i * cols + j);
+  const T above = i > 0 ? cell[-cols] : problem.top;
+  const T below = i + 1 < rows ? cell[cols] : problem.bottom;
+  const T left = j > 0 ? cell[-1] : problem.left;
+  const T right = j + 1 < cols ? cell[1] : problem.right;
+  next[i * cols + j] = examples::heat_update(*cell, above + left, below + right, problem.alpha);
+}
+
 /// Against one launch a step, replayed from a graph if `replayed`. Both start from one random
 /// plate, and must end on the same values.
 template <class T>
@@ -13,10 +28,15 @@ result heat(const da::shape<2>& plate, int steps, bool replayed, int rounds = sw
   auto next = da::empty_like(u);
   examples::heat_solver<T> solver(u.copy(), problem);
 
+  const int across = plate[1] >= 128 ? 128 : 4;
+  const auto plain = [&](const da::device_array<T, 2>& from, da::device_array<T, 2>& to) {
+    da::launch(plain_step<T>, da::cover(plate, {512 / across, across}), from, to, plate[0],
+               plate[1], problem);
+  };
   const auto simple_steps = [&] {
     for (int step = 0; step < steps; step += 2) {
-      examples::simple_step(u, next, problem);
-      examples::simple_step(next, u, problem);
+      plain(u, next);
+      plain(next, u);
     }
   };
   const da::graph graph = replayed ? da::capture(simple_steps) : da::graph();

@@ -18,7 +18,7 @@ namespace manual {
 #include "docs/kernels_3.inc"
 #include "docs/kernels_4.inc"
 #include "docs/porting_1.inc"
-#include "docs/random_2.inc"
+#include "docs/random_3.inc"
 
 __global__ void count_launch(int* count) {
   if (da::global_index<3>() == da::indices(0, 0, 0)) ++*count;
@@ -169,7 +169,8 @@ TEST_CASE("the manual's random numbers") {
   const int rows = 20, cols = 50, n = 1000;
   auto v = da::zeros<float>(n);
 #include "docs/random_1.inc"
-#include "docs/random_3.inc"
+#include "docs/random_2.inc"
+#include "docs/random_4.inc"
   CHECK(std::abs(da::mean(u).item() - 0.5) < 0.05);
   CHECK(std::abs(da::stddev(z).item() - 1) < 0.1);
   CHECK(std::abs(da::stddev(v).item() - 1) < 0.1);

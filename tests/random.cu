@@ -130,6 +130,31 @@ TEST_CASE("draws in a kernel don't depend on the grid") {
   CHECK(ends.to_vector() != expected);
 }
 
+TEMPLATE_TEST_CASE("lazy draws are the stored ones, in every schedule", "", float, double) {
+  using T = TestType;
+  constexpr da::shape<2> extents(37, 53);
+  const auto lazy = [&] { return da::generator(8).uniform<T>(extents, da::lazy); };
+  const auto stored = da::generator(8).uniform<T>(extents);
+  auto out = da::zeros<T>(extents);
+  CHECK_COST(1, 0, out(_) = lazy());
+  CHECK(out.to_vector() == stored.to_vector());
+  CHECK(all_of(astype<double>(lazy()) == eval(astype<double>(stored))).item());
+  CHECK(all_of(lazy()({1, _, 3}, {_, _, -1}) == stored({1, _, 3}, {_, _, -1})).item());
+  CHECK(eval(roll(lazy(), 5, axis(1))).to_vector() == eval(roll(stored, 5, axis(1))).to_vector());
+  const auto centred = da::fuse([](auto x) { return x - max(x, keepdims(1)); });
+  CHECK(eval(centred(lazy())).to_vector() == eval(centred(stored)).to_vector());
+
+  // Two draws of one type differ, and each takes its turn in the generator.
+  da::generator mixed(9);
+  da::generator eager(9);
+  const auto first = eager.normal<T>(extents);
+  const auto second = eager.normal<T>({37, 53});
+  auto drawn = mixed.normal<T>(extents, da::lazy);
+  out(_) = centred(mixed.normal<T>({37, 53}, da::lazy)) - centred(std::move(drawn));
+  CHECK(all_of(abs(out - (centred(second) - centred(first))) < 1e-5).item());
+  CHECK(mixed.uniform<T>(5).to_vector() == eager.uniform<T>(5).to_vector());
+}
+
 TEST_CASE("a draw in a capture is refused, and uses up nothing") {
   da::generator g(0);
   CHECK_ERROR(error, "same values", da::capture([&] { static_cast<void>(g.uniform<float>(1)); }));

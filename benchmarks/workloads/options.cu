@@ -15,7 +15,7 @@ da::device_array<float> solve(da::device_array<float> strikes, int paths, int st
   da::generator random(1);
   auto price = da::ones<float>(paths), average = da::zeros<float>(paths);
   for (int step = 0; step < steps; ++step)
-    std::tie(price, average) = eval(advance(price, average, random.normal<float>(paths)));
+    std::tie(price, average) = eval(advance(price, average, random.normal<float>(paths, da::lazy)));
   return std::exp(-0.05) * mean(maximum(average - strikes(_, newaxis), 0), axis(1));
 }
 

@@ -11,6 +11,10 @@ namespace devarray::inline DEVARRAY_ABI {
 /// Whether `choice` may pick a row again.
 enum class sampling : std::uint8_t { with_replacement, without_replacement };
 
+/// Asks for draws as an expression, which the kernel that uses them computes.
+inline constexpr struct lazy_t {
+} lazy;
+
 /// A seed, and a count of the sequences drawn from it. Each array takes the next one, so the same
 /// calls in the same order give the same values. No call but one waits, and all throw in a capture.
 class generator {
@@ -39,6 +43,29 @@ class generator {
   [[nodiscard]] auto normal(const detail::braced_shape<N>& extents,
                             const site& where = site::current()) {
     return normal<T>(detail::to_shape(extents), where);
+  }
+
+  // The same values as expressions, which take no memory.
+
+  template <detail::real_float T, detail::shape_like S>
+  [[nodiscard]] auto uniform(const S& extents, lazy_t /*how*/,
+                             const site& where = site::current()) {
+    return draw_lazily<T, detail::uniform_distribution<T>>(detail::to_shape(extents), where);
+  }
+  template <detail::real_float T, int N>
+  [[nodiscard]] auto uniform(const detail::braced_shape<N>& extents, lazy_t how,
+                             const site& where = site::current()) {
+    return uniform<T>(detail::to_shape(extents), how, where);
+  }
+
+  template <detail::real_float T, detail::shape_like S>
+  [[nodiscard]] auto normal(const S& extents, lazy_t /*how*/, const site& where = site::current()) {
+    return draw_lazily<T, detail::normal_distribution<T>>(detail::to_shape(extents), where);
+  }
+  template <detail::real_float T, int N>
+  [[nodiscard]] auto normal(const detail::braced_shape<N>& extents, lazy_t how,
+                            const site& where = site::current()) {
+    return normal<T>(detail::to_shape(extents), how, where);
   }
 
   /// From `low` up to, but never, `high`. Throws if that is no integer, or one that `T` can't hold.
@@ -163,6 +190,14 @@ class generator {
     auto array = detail::draw_array<T>(extents, distribution, seed_, next_, where);
     ++next_;
     return array;
+  }
+
+  template <class T, class Distribution, int N>
+  auto draw_lazily(const shape<N>& extents, const site& where) {
+    refuse_capture(where);
+    auto drawn = detail::draw_expression<T, Distribution>(extents, {seed_, next_}, where);
+    ++next_;
+    return drawn;
   }
 
   std::uint64_t seed_;

@@ -16,13 +16,33 @@ namespace detail {
 /// warp looks at together would share a bank.
 template <class Edge>
 struct given_bins {
+  /// Several searches go in step, so that their loads overlap.
+  template <class T, int Count>
+  __device__ void find(const T (&values)[Count], int (&bins)[Count]) const {
+    const int leaves = 1 << levels;
+    DEVARRAY_UNROLL
+    for (int& node : bins) node = 1;
+    DEVARRAY_ROLLED
+    for (int level = 0; level < levels; ++level) {
+      DEVARRAY_UNROLL
+      for (int k = 0; k < Count; ++k)
+        bins[k] += bins[k] + (is_less(values[k], tree[bins[k]]) ? 0 : 1);
+    }
+    const Edge low = tree[0];
+    const Edge high = tree[leaves];
+    DEVARRAY_UNROLL
+    for (int k = 0; k < Count; ++k) {
+      const bool is_outside = int{is_less(values[k], low)} | int{is_less(high, values[k])} |
+                              int{isnan_maths_fn()(values[k])};
+      bins[k] = is_outside ? -1 : minimum_fn()(bins[k] - leaves, count - 1);
+    }
+  }
+
   template <class T>
   __device__ int operator()(const T& value) const {
-    const int leaves = 1 << levels;
-    if (is_less(value, tree[0]) || sorts_before(tree[leaves], value)) return -1;
-    int node = 1;
-    while (node < leaves) node = 2 * node + (is_less(value, tree[node]) ? 0 : 1);
-    return minimum_fn()(node - leaves, count - 1);
+    int bin[1];
+    find<T, 1>({value}, bin);
+    return bin[0];
   }
 
   view<const Edge> tree;  ///< With the first edge before it, and the last after it.
@@ -113,9 +133,8 @@ __device__ void for_each_binned(view<const T> values, const Binning& bin_of, con
                                 const Add& add) {
   constexpr int block = histogram_block_size;
   constexpr index_t tile = block * histogram_unroll;
-  const auto count = [&](const T& value, auto weight) {
-    if (const int bin = bin_of(value); bin >= 0)
-      add(bin, convert<typename Weights::partial>(weight));
+  const auto count = [&](int bin, auto weight) {
+    if (bin >= 0) add(bin, convert<typename Weights::partial>(weight));
   };
   index_t i = blockIdx.x * tile + threadIdx.x;
   for (; i + tile - block < values.size(); i += gridDim.x * tile) {
@@ -126,10 +145,17 @@ __device__ void for_each_binned(view<const T> values, const Binning& bin_of, con
       loaded[u] = values[i + u * block];
       amounts[u] = weights[i + u * block];
     }
-    DEVARRAY_UNROLL
-    for (int u = 0; u < histogram_unroll; ++u) count(loaded[u], amounts[u]);
+    if constexpr (requires { bin_of.tree; }) {
+      int bins[histogram_unroll];
+      bin_of.find(loaded, bins);
+      DEVARRAY_UNROLL
+      for (int u = 0; u < histogram_unroll; ++u) count(bins[u], amounts[u]);
+    } else {
+      DEVARRAY_UNROLL
+      for (int u = 0; u < histogram_unroll; ++u) count(bin_of(loaded[u]), amounts[u]);
+    }
   }
-  for (; i < values.size(); i += block) count(values[i], weights[i]);
+  for (; i < values.size(); i += block) count(bin_of(values[i]), weights[i]);
 }
 
 template <class Weights>

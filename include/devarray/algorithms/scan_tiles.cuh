@@ -106,10 +106,38 @@ __device__ Total scan_run_in_place(Total* own, int step, int first_start, int pe
   return total;
 }
 
+/// Fills a run's worth of cells that are `to_step` apart, of which the first `present` exist.
+template <class T, class Total>
+__device__ void load_turns(Total* to, int to_step, const T* from, index_t from_step, int present) {
+  constexpr int together = std::same_as<T, Total> ? scan_run<Total> : 11;
+  DEVARRAY_ROLLED
+  for (int k = present; k < scan_run<Total>; ++k) to[k * to_step] = Total();
+  DEVARRAY_ROLLED
+  for (int first = 0; first < present; first += together) {
+    if constexpr (std::same_as<T, Total>) {
+      DEVARRAY_UNROLL
+      for (int k = 0; k < together; ++k, from += from_step, to += to_step) {
+        if (k < present) copy_async(to, from);
+      }
+    } else {
+      uninitialised<T, together> loaded;
+      DEVARRAY_UNROLL
+      for (int k = 0; k < together; ++k, from += from_step)
+        loaded.values[k] = first + k < present ? *from : T();
+      DEVARRAY_UNROLL
+      for (int k = 0; k < together; ++k, to += to_step) {
+        if (first + k < present) *to = convert<Total>(loaded.values[k]);
+      }
+    }
+  }
+  commit_copies();
+  await_copies();
+}
+
 /// `notes` are zeroed, and have axes (tile down, column, word). The first word past them counts the
 /// tiles, which are handed out in order, so that a block waits only for those that have started.
 template <class T, class Total, class Op>
-__global__ void __launch_bounds__(scan_threads)
+__global__ void __launch_bounds__(scan_threads, sizeof(Total) <= 8 ? 6 : 4)
     scan_tiles_kernel(strided_view<const T, 2> in, scan_tiling tiles, Op op,
                       view<std::uint64_t> notes, view<Total, 2> out) {
   using note = tile_note<Total>;
@@ -134,15 +162,9 @@ __global__ void __launch_bounds__(scan_threads)
   const int height = int(minimum_fn()(in.shape(0) - top, index_t{tiles.groups} * run));
   const int turns = is_active ? (height - group + tiles.groups - 1) / tiles.groups : 0;
   const int turn_cells = tiles.groups * width;
-  uninitialised<T, run> loaded;
   const T* from = in.data() + (top + group) * in.strides()[0] + column * in.strides()[1];
-  DEVARRAY_UNROLL
-  for (int k = 0; k < run; ++k, from += tiles.groups * in.strides()[0])
-    loaded.values[k] = k < turns ? *from : T();
-  DEVARRAY_UNROLL
-  for (int k = 0; k < run; ++k) {
-    if (is_active) cells[k * turn_cells + rank] = convert<Total>(loaded.values[k]);
-  }
+  const index_t turn_step = tiles.groups * in.strides()[0];
+  if (is_active) load_turns(cells + rank, turn_cells, from, turn_step, turns);
   __syncthreads();
 
   const auto length = static_cast<index_t>(tiles.length.value);

@@ -11,14 +11,30 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class T>
 concept positional = std::same_as<std::remove_const_t<T>, position>;
 
+/// Whether a kernel works its elements out from their positions, and what a formula is given.
 template <class T>
-inline constexpr bool is_in_memory = !positional<T>;
+struct element_kind : std::false_type {
+  using loaded = T;
+};
+template <>
+struct element_kind<position> : std::true_type {
+  using loaded = index_t;
+};
+template <class Source>
+struct element_kind<generated<Source>> : std::true_type {
+  using loaded = typename Source::value_type;
+};
+
+template <class T>
+inline constexpr bool is_counted = element_kind<std::remove_const_t<T>>::value;
+
+template <class T>
+using loaded_t = typename element_kind<std::remove_const_t<T>>::loaded;
+
+template <class T>
+inline constexpr bool is_in_memory = !is_counted<T>;
 template <class T>
 inline constexpr bool is_in_memory<reduction_result<T>> = false;
-
-/// What a formula is given for an operand of type `T`.
-template <class T>
-using loaded_t = std::conditional_t<positional<T>, index_t, std::remove_const_t<T>>;
 
 /// Bytes of memory in one element from each operand.
 template <class... Ts>

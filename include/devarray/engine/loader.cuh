@@ -5,6 +5,7 @@
 // alignment changes no result.
 #pragma once
 
+#include <devarray/engine/generated.cuh>
 #include <devarray/engine/virtual_operands.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {

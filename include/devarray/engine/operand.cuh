@@ -35,6 +35,18 @@ struct position {};
 template <class T>
 struct reduction_result {};
 
+/// In place of an element type: the operand has no memory, and element `i` is number `i % count` of
+/// the group that `Source::make(key, i / count)` gives.
+template <class Source>
+struct generated {};
+
+struct source_key {
+  bool operator==(const source_key&) const = default;
+
+  std::uint64_t seed = 0;
+  std::uint64_t sequence = 0;
+};
+
 struct operand {
   operand() {}  // NOLINT(modernize-use-equals-default): g++ would clear it with a slow `rep stos`.
 
@@ -105,6 +117,7 @@ struct operand {
   bool is_promised =
       false;  ///< `owner` is a reduction that has yet to run, and `origin` counts from its result.
   index_t strides[max_rank] = {};  ///< 0 along an axis of extent 1, and past the rank.
+  source_key key;                  ///< For one that is `generated`.
 };
 
 /// What a kernel writes to: one operand, or one for each member of a `several`.

@@ -39,7 +39,7 @@ inline bool may_overlap(const operand& a, const domain& over_a, const operand& b
 }
 
 inline bool same_elements(const operand& a, const operand& b) {
-  return a.origin == b.origin && a.unit == b.unit &&
+  return a.origin == b.origin && a.unit == b.unit && a.key == b.key &&
          std::equal(a.strides, a.strides + max_rank, b.strides);
 }
 

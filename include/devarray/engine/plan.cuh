@@ -35,6 +35,7 @@ struct mapping {
   index_t strides[max_plan_rank] = {};
   index_t neighbour = 0;  ///< The stride within a pack.
   index_t leap = 0;       ///< The stride between a patch's packs.
+  source_key key;
 };
 
 /// A plan's operands. Most have few, and then a launch allocates nothing.
@@ -214,6 +215,7 @@ class plan {
 
   void add(const operand& from) {
     mapping& added = operands_.add(from.origin, from.unit, from.owner != nullptr);
+    added.key = from.key;
     for (int axis = 0; axis < over_.rank; ++axis) added.strides[places_[axis]] = from.strides[axis];
   }
 

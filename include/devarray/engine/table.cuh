@@ -30,6 +30,16 @@ struct table_operand {
   indices<K> strides;  ///< In bytes, for an operand in memory.
 };
 
+template <class Source, int K>
+struct table_operand<generated<Source>, K> {
+  [[nodiscard]] __device__ auto load(index_t start, const indices<K>& index) const {
+    return generate_one<Source>(key, start + strided_offset(index, strides));
+  }
+
+  indices<K> strides;
+  source_key key;
+};
+
 /// A table, as one element of the result sees it. Indices must be in range.
 template <class Table>
 struct table_cursor {

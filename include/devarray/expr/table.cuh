@@ -13,6 +13,11 @@ template <class Leaf, int M>
 using table_leaf =
     leaf<position, every_axis(M), std::conditional_t<promised<Leaf>, typename Leaf::origin, void>>;
 
+template <class T, int K>
+void give_key([[maybe_unused]] table_operand<T, K>& to, [[maybe_unused]] const source_key& key) {
+  if constexpr (requires { to.key; }) to.key = key;
+}
+
 /// A term of shape `result` whose value is a `table_cursor` on `source`. The source's axis `k`
 /// moves with the result's axis `follows[k]`, but for the `K` that are indexed.
 template <int K, int M, class Formula, int N, bool IsSymbolic, class... Leaves>
@@ -43,6 +48,7 @@ auto as_table(term<Formula, N, IsSymbolic, Leaves...> source, const indices<N>& 
   };
   [&]<std::size_t... Is>(std::index_sequence<Is...>) {
     (bind(Is, nth<Is>(made.body.formula.operands).strides), ...);
+    (give_key(nth<Is>(made.body.formula.operands), source.body.operands[Is].key), ...);
   }(std::index_sequence_for<Leaves...>());
   return made;
 }

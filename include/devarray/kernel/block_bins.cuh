@@ -24,19 +24,28 @@ class block_bins {
   explicit block_bins(index_t bins)
       : count_(bins <= most_bins ? static_cast<int>(bins) : 0),
         copies_(static_cast<int>(std::bit_floor(std::clamp<std::size_t>(
-            bytes_for_copies / sizeof(T) / std::size_t(std::max(count_, 1)), 1, most_copies)))) {}
+            bytes_for_copies / sizeof(T) / std::size_t(std::max(count_, 1)), 1, most_copies)))) {
+    // Fewer copies than banks lie one after another, so that neighbouring bins are in different
+    // ones.
+    if (copies_ == most_copies) {
+      bin_step_ = copies_;
+    } else {
+      copy_step_ = copies_ > 1 ? count_ | 1 : count_;
+    }
+  }
 
   [[nodiscard]] DEVARRAY_HOST_DEVICE bool empty() const { return count_ == 0; }
-  [[nodiscard]] std::size_t shared_bytes() const { return sizeof(T) * count_ * copies_; }
+  [[nodiscard]] std::size_t shared_bytes() const { return sizeof(T) * slot_count(); }
 
   /// It is a barrier, as is `drain`.
   __device__ void clear() const {
-    for (int k = int(threadIdx.x); k < count_ * copies(); k += int(blockDim.x)) slots()[k] = blank;
+    for (int k = int(threadIdx.x); k < slot_count(); k += int(blockDim.x))
+      dynamic_shared<T>()[k] = blank;
     __syncthreads();
   }
 
   __device__ void add(int bin, T value) const {
-    atomic_update<Op>(slots() + bin * copies() + (int(threadIdx.x) & (copies() - 1)), value);
+    atomic_update<Op>(&slot(bin, int(threadIdx.x)), value);
   }
 
   /// Calls `use(bin, total)` in one thread for each bin that has changed.
@@ -47,8 +56,8 @@ class block_bins {
     __syncthreads();
     for (int bin = int(threadIdx.x); bin < count_; bin += int(blockDim.x)) {
       T total = blank;
-      for (int k = 0; k < copies(); ++k)
-        total = combine()(total, slots()[bin * copies() + ((bin + k) & (copies() - 1))]);
+      DEVARRAY_ROLLED
+      for (int k = 0; k < copies(); ++k) total = combine()(total, slot(bin, bin + k));
       if (copy_bits<bits_t<T>>(total) != copy_bits<bits_t<T>>(T{blank})) use(bin, total);
     }
   }
@@ -70,10 +79,18 @@ class block_bins {
   static constexpr std::size_t bytes_for_copies = std::size_t{32} * 1024;
 
   [[nodiscard]] __device__ int copies() const { return most_copies == 1 ? 1 : copies_; }
-  __device__ static T* slots() { return dynamic_shared<T>().data(); }
+  [[nodiscard]] DEVARRAY_HOST_DEVICE int slot_count() const {
+    return copies_ * (copies_ == most_copies ? count_ : copy_step_);
+  }
+  [[nodiscard]] __device__ T& slot(int bin, int copy) const {
+    T* const all = dynamic_shared<T>().data();
+    return most_copies == 1 ? all[bin] : all[bin * bin_step_ + (copy & (copies_ - 1)) * copy_step_];
+  }
 
   int count_;
   int copies_;
+  int bin_step_ = 1;
+  int copy_step_ = 1;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

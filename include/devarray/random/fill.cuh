@@ -1,7 +1,7 @@
 // Fills an array from one sequence. Element `i` is that sequence's `i`th draw, whatever the grid.
 #pragma once
 
-#include <devarray/array/device_array.cuh>
+#include <devarray/expr/expression.cuh>
 #include <devarray/random/sequence.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
@@ -42,6 +42,29 @@ struct integer_distribution {
   T low;
   std::uint64_t count;
 };
+
+/// The same values, for a `generated` operand.
+template <real_float T, class Distribution>
+struct draws {
+  using value_type = T;
+  using group = typename Distribution::values;
+  static constexpr int count = sizeof(group) / sizeof(T);
+
+  __device__ static group make(const source_key& key, std::uint64_t step) {
+    random_sequence source(key.seed, key.sequence, step);
+    group drawn;
+    Distribution()(source, drawn);
+    return drawn;
+  }
+};
+
+template <real_float T, class Distribution, int N>
+auto draw_expression(const shape<N>& extents, const source_key& key, const call_site& where) {
+  checked_bytes(extents, sizeof(T), where);
+  operand places = operand::counting(extents, c_strides(extents));
+  places.key = key;
+  return to_expression(single_term<generated<draws<T, Distribution>>>(places, extents, where));
+}
 
 /// Filling 2^28 floats, more packs a thread lose 1% on an H100, and gain up to 6% on an H200.
 inline constexpr int random_packs_per_thread = 4;

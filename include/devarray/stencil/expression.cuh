@@ -45,8 +45,20 @@ struct step_fn {
   template <std::same_as<index_t>... Places>
   __device__ value_type operator()(Places... places) const {
     const indices<Rule::rank> at(places...);
+    const stencil_input<Rule>& in = step.input;
+    bool is_plain = true;
+    unrolled<Rule::rank>([&](int axis) {
+      is_plain &= at[axis] >= Rule::radius && at[axis] < in.over[axis].extent() - Rule::radius;
+    });
+    if (is_plain) {
+      return Rule::template pick<0, value_type>(in.apply([&](auto n) {
+        const auto& from = nth<n.value>(in.from);
+        return neighbourhood<typename Rule::template element<n.value>, Rule::rank>{
+            from.find(at), from.strides, at};
+      }));
+    }
     bundle<value_type> stepped;
-    step_near_edge<1>(step.input, at, &stepped);
+    step_near_edge<1>(in, at, &stepped);
     return nth<0>(stepped);
   }
 

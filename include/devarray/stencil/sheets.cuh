@@ -120,18 +120,14 @@ class stencil_sheet {
   /// Row `r` may be another warp's. The block's own rim is halo, and may read anything.
   template <std::size_t K>
   __device__ void widen_row(const rims& shared, int r, element<K>* to) const {
-    element<K> own[width];
-    unrolled<width>([&](int j) {
-      if (r < 0) {
-        own[j] = nth<K>(shared)[::max(warp() - 1, 0)][2 * radius + r][j].values[lane()];
-      } else if (r >= rows) {
-        own[j] =
-            nth<K>(shared)[::min(warp() + 1, sheet_plan::warps - 1)][r - rows][j].values[lane()];
-      } else {
-        own[j] = nth<K>(cells_)[r][j];
-      }
+    if (r >= 0 && r < rows) return widen<radius>(nth<K>(cells_)[r], to);
+    // Unlike a shuffle, a load is dropped if the rule doesn't read that corner.
+    const auto& row = r < 0 ? nth<K>(shared)[::max(warp() - 1, 0)][2 * radius + r]
+                            : nth<K>(shared)[::min(warp() + 1, sheet_plan::warps - 1)][r - rows];
+    unrolled<columns>([&](int j) {
+      const int place = j - radius + width;  // From the first cell of the lane before.
+      to[j] = row[place % width].values[(lane() + place / width - 1) & (warp_size - 1)];
     });
-    widen<radius>(own, to);
   }
 
   const stencil_input<Rule>& in_;

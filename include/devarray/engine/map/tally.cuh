@@ -44,7 +44,7 @@ bool try_tally(const shape<N>& extents, byte_span target,
 
   constexpr int rank = std::max(N, 1);
   constexpr int width = map_tuning::width<N, position, Inputs...>;
-  constexpr int unroll = map_tuning::unroll<N, width, Inputs...>;
+  constexpr int unroll = std::clamp(8 / width, 1, 2 * map_tuning::unroll<N, width, Inputs...>);
   const auto kernel =
       tally_kernel<width, unroll, rank, Op, T, Formula, device_inputs<int, rank, Inputs...>>;
   operation op(where);

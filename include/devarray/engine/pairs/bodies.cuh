@@ -34,7 +34,9 @@ bool run_bodies(const shape<N>& extents, unsigned axes, output_list out,
 
   constexpr index_t block = pairs_tuning::bodies_block_size;
   const index_t streamed = std::exchange(work.extents[0], 1);
-  const index_t own = std::exchange(work.extents[1], ceil_div(work.extents[1], block));
+  const index_t owned = block * (components <= few_components ? bodies_in_thread<few_components>
+                                                              : bodies_in_thread<most_components>);
+  const index_t own = std::exchange(work.extents[1], ceil_div(work.extents[1], owned));
   const index_t blocks = work.size(work.kept);
   if (std::max(own, blocks) >= most_patches) return false;
   const bodies_space<N> space{radix_of<N - 1>(work, work.kept), unsigned(streamed), unsigned(own),
@@ -56,7 +58,7 @@ bool run_bodies(const shape<N>& extents, unsigned axes, output_list out,
          .shared_bytes = block * slots::bytes},
         space, source.stages, nth<0>(source.outcomes), {work, work.inputs(), 1}, reducer,
         {work, work.outputs(), 1},
-        scratch.prepare(op, blocks, parts, parts * blocks * block * Width * merged_words<Reducer>));
+        scratch.prepare(op, blocks, parts, parts * blocks * owned * Width * merged_words<Reducer>));
     return true;
   };
   const auto with_width = [&]<int Width>() {

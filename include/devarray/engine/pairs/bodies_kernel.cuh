@@ -1,6 +1,6 @@
 // The pairs kernel for a short inner axis that stays in the result, as a force's components do. A
-// thread keeps its own body and its sums in registers, and the other bodies stream through shared
-// memory.
+// thread keeps its own bodies and their sums in registers, and the other bodies stream through
+// shared memory.
 #pragma once
 
 #include <devarray/engine/pairs/arrange.cuh>
@@ -16,6 +16,10 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 /// The most components that the kernel takes. Up to `few_components` have a kernel of their own.
 inline constexpr int most_components = 8;
 inline constexpr int few_components = 3;
+
+/// A thread's own bodies. With one, reading the others from shared memory limits the speed.
+template <int Width>
+inline constexpr int bodies_in_thread = Width <= few_components ? 2 : 1;
 
 /// Axis 0 has the streamed bodies, axis 1 the threads' own, and the last the components.
 template <int Rank>
@@ -57,12 +61,16 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
                   Reducer reducer, Out out, part_board board) {
   constexpr int width = Slots::width;
   constexpr unsigned block = pairs_tuning::bodies_block_size;
-  coordinates<Rank> home{};
-  home.template set<0>(space.blocks.split(blockIdx.x));
-  home.along[1] = home.along[1] * block + threadIdx.x;
-  const bool has_body = home.along[1] < space.own;
-  if (!has_body) home.along[1] = 0;
-  const patch<width, 1, Rank> components{home, ~(~0U << space.components)};
+  constexpr int own_count = bodies_in_thread<width>;
+  coordinates<Rank> first_home{};
+  first_home.template set<0>(space.blocks.split(blockIdx.x));
+  const unsigned first_own = (first_home.along[1] * block + threadIdx.x) * own_count;
+  const auto has_body = [&](int b) { return first_own + b < space.own; };
+  const auto home_of = [&](int b) {
+    coordinates<Rank> home = first_home;
+    home.along[1] = has_body(b) ? first_own + b : 0;
+    return home;
+  };
 
   // Calls `visit(slot number, its staged parts)` for the streamed slots, or else for the thread's
   // own.
@@ -86,27 +94,54 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
       to.values[k] = input.data[input.step.to(corner) +
                                 (k < space.components ? k : 0) * input.step.strides[Rank - 1]];
   };
-  typename Inputs::template fragments<width, 1> slots;
-  const auto hold = [&]<class T, int Count>(auto n, const body_part<T, Count>& from) {
+  typename Inputs::template fragments<width, 1> held[own_count];
+  const auto hold = [&]<class T, int Count>(int b, auto n, const body_part<T, Count>& from) {
     DEVARRAY_UNROLL
-    for (int k = 0; k < width; ++k) nth<n.value>(slots)(0, k) = from.values[k % Count];
+    for (int k = 0; k < width; ++k) nth<n.value>(held[b])(0, k) = from.values[k % Count];
   };
 
-  // Take this thread's own body.
+  // Take this thread's own bodies.
   await_previous_kernel();
   for_each_slot(std::false_type(), [&]<class Part>(auto n, const auto& input, Part* /*staged*/) {
-    Part own;
-    load(input, home, own);
-    hold(n, own);
+    DEVARRAY_UNROLL
+    for (int b = 0; b < own_count; ++b) {
+      Part own;
+      load(input, home_of(b), own);
+      hold(b, n, own);
+    }
   });
 
-  results<typename Reducer::state, width, 1> states;
+  results<typename Reducer::state, width, own_count> states;
   states.fill(reducer.identity());
+  const auto meet = [&](int b, index_t other) {
+    const auto first_few = [&](int count) {
+      return patch<width, 1, Rank>{home_of(b), has_body(b) ? ~(~0U << count) : 0};
+    };
+    for_each_member(stages, [&]<class Stage>(auto /*n*/, const Stage& step) {
+      step.run(held[b], [&] {
+        const auto terms =
+            compute(step.formula, held[b], first_few(space.components), typename Stage::wires());
+        auto state = step.reducer.identity();
+        DEVARRAY_UNROLL
+        for (int k = 0; k < width; ++k) {
+          if (k == 0 || k < space.components) step.reducer.add(state, terms(0, k), k);
+        }
+        return finish_few(step.reducer, state, space.components);
+      });
+    });
+    const auto values =
+        compute(outcome.formula, held[b], first_few(space.outputs), typename Outcome::wires());
+    DEVARRAY_UNROLL
+    for (int k = 0; k < width; ++k) {
+      if ((decltype(outcome.formula)::is_pure && carrying<Reducer>) || k < space.outputs)
+        reducer.add(states(b, k), values(0, k), other);
+    }
+  };
   DEVARRAY_ROLLED
   for (unsigned first = blockIdx.y * block; first < space.streamed; first += gridDim.y * block) {
     // Stage the next bodies.
     const unsigned count = space.streamed - first < block ? space.streamed - first : block;
-    coordinates<Rank> place = home;
+    coordinates<Rank> place = home_of(0);
     place.along[0] = first + threadIdx.x;
     __syncthreads();
     if (threadIdx.x < count) {
@@ -117,44 +152,29 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
     __syncthreads();
 
     // Meet each of them.
-    DEVARRAY_UNROLL_BY(8)
-    for (unsigned j = 0; j < (has_body ? count : 0); ++j) {
+    DEVARRAY_UNROLL_BY(8 / own_count)
+    for (unsigned j = 0; j < (has_body(0) ? count : 0); ++j) {
       for_each_slot(std::true_type(),
                     [&]<class Part>(auto n, const auto& /*input*/, const Part* staged) {
-                      hold(n, Part(staged[j]));
+                      const Part other = staged[j];
+                      DEVARRAY_UNROLL
+                      for (int b = 0; b < own_count; ++b) hold(b, n, other);
                     });
-      for_each_member(stages, [&]<class Stage>(auto /*n*/, const Stage& step) {
-        step.run(slots, [&] {
-          const auto terms = compute(step.formula, slots, components, typename Stage::wires());
-          auto state = step.reducer.identity();
-          DEVARRAY_UNROLL
-          for (int k = 0; k < width; ++k) {
-            if (k == 0 || k < space.components) step.reducer.add(state, terms(0, k), k);
-          }
-          return finish_few(step.reducer, state, space.components);
-        });
-      });
-      const auto values =
-          compute(outcome.formula, slots, patch<width, 1, Rank>{home, ~(~0U << space.outputs)},
-                  typename Outcome::wires());
       DEVARRAY_UNROLL
-      for (int k = 0; k < width; ++k) {
-        if ((decltype(outcome.formula)::is_pure && carrying<Reducer>) || k < space.outputs)
-          reducer.add(states(0, k), values(0, k), first + j);
-      }
+      for (int b = 0; b < own_count; ++b) meet(b, first + j);
     }
     DEVARRAY_UNROLL
-    for (int k = 0; k < width; ++k) reducer.flush(states(0, k));
+    for (auto& state : states.held.values) reducer.flush(state);
   }
 
   // The last block to finish merges the parts, in the order of their numbers.
   const auto for_each_output = [&](const auto& visit) {
     DEVARRAY_UNROLL
-    for (int k = 0; k < width; ++k) {
+    for (int k = 0; k < width * own_count; ++k) {
       const auto slot = [&](index_t part) {
-        return ((part * gridDim.x + blockIdx.x) * width + k) * block + threadIdx.x;
+        return ((part * gridDim.x + blockIdx.x) * (width * own_count) + k) * block + threadIdx.x;
       };
-      if (has_body && k < space.outputs) visit(k, states(0, k), slot);
+      if (has_body(k / width) && k % width < space.outputs) visit(k, states.held.values[k], slot);
     }
   };
   if (board.parts > 1) {
@@ -163,7 +183,7 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
     });
     if (!board.is_last_to_post()) return;
     states.fill(reducer.identity());
-    DEVARRAY_UNROLL_BY(4)
+    DEVARRAY_UNROLL_BY(4 / own_count)
     for (unsigned part = 0; part < board.parts; ++part) {
       for_each_output([&](int /*k*/, auto& all, const auto& slot) {
         reducer.merge(all, board.read<Reducer>(slot(part)));
@@ -171,8 +191,9 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
     }
   }
   for_each_output([&](int k, const auto& all, const auto& /*slot*/) {
-    home.along[Rank - 1] = k;
-    out.store_at(home, 0, reducer.finish(all, space.streamed));
+    coordinates<Rank> place = home_of(k / width);
+    place.along[Rank - 1] = k % width;
+    out.store_at(place, 0, reducer.finish(all, space.streamed));
   });
 }
 

@@ -31,7 +31,7 @@ inline constexpr int carry_terms = 128;
 /// With a side this short and every result stored, the reduce schedule is as quick.
 inline constexpr index_t least_stored_side = 8;
 
-/// Bodies that a block owns, and that it stages at a time.
+/// A block's threads, and the bodies that it stages at a time.
 inline constexpr int bodies_block_size = 128;
 
 /// The streamed side is split until each multiprocessor has this many blocks of bodies.

@@ -99,9 +99,11 @@ inline index_t parts_for(index_t tiles, index_t turns, index_t occupancy, index_
   const index_t resident = occupancy * multiprocessors;
   // One wave of equal blocks is best, if it comes close to filling the chip.
   const index_t most = tiles > resident / 32 ? reduce_tuning::waves * resident : resident;
-  // A small input gets just enough blocks for every multiprocessor, and so has little to merge.
-  const index_t wanted =
-      std::max(turns / reduce_tuning::least_rounds, ceil_div(multiprocessors, tiles));
+  // A small input gets a block for every multiprocessor, or if it has one tile, as many as the last
+  // block merges in one round.
+  const index_t least =
+      std::max(multiprocessors, tiles == 1 ? reduce_tuning::block_size : index_t{0});
+  const index_t wanted = std::max(turns / reduce_tuning::least_rounds, ceil_div(least, tiles));
   return std::max<index_t>(std::min({wanted, turns, most / tiles}), 1);
 }
 

@@ -16,7 +16,7 @@ struct row_slots;
 template <std::uint64_t Reduced, std::size_t... Is, class... Slots>
 struct row_slots<Reduced, std::index_sequence<Is...>, Slots...> {
   static constexpr std::uint64_t in_memory = ((std::uint64_t{is_in_memory<Slots>} << Is) | ...);
-  static constexpr std::uint64_t positions = ((std::uint64_t{positional<Slots>} << Is) | ...);
+  static constexpr std::uint64_t positions = ((std::uint64_t{is_counted<Slots>} << Is) | ...);
   static constexpr std::size_t held_bytes = (((Reduced >> Is & 1U) * bytes_of<Slots>)+...);
 
   using held = slot_sequence<in_memory & Reduced>;

@@ -89,16 +89,20 @@ class pool_storage final : public ordered_storage {
   /// Gives it up on the stream that used it last.
   ~pool_storage() override {
     if (data() == nullptr) return;
+    // Only a real free on the legacy stream waits for the user's work on blocking streams.
+    const auto keep_on = [&](const timeline& line) {
+      return !was_lent && context().spares.keep(data(), bytes_, line);
+    };
     const auto give_up_on = [&](timeline& line) {
       return try_free_on(line, [&](cudaStream_t stream) {
-        // Only a real free on the legacy stream waits for the user's work on blocking streams.
-        if (!was_lent && context().spares.keep(data(), bytes_, line)) return;
+        if (keep_on(line)) return;
         const relaxed_capture_mode relaxed;  // Someone may be capturing another stream.
         check(cudaFreeAsync(data(), stream), "freeing");
       });
     };
     release([&] {
       const std::shared_ptr<timeline> last = uses().last_user();
+      if (last && uses().is_only_on(*last) && keep_on(*last)) return;
       if (!last || !give_up_on(*last)) give_up_on(*context().legacy);
     });
   }

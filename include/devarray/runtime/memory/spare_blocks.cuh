@@ -40,7 +40,7 @@ class spare_blocks {
   /// In place of `cudaFreeAsync`, unless it returns false. The stream's oldest block makes room.
   bool keep(void* memory, std::size_t bytes, const timeline& line) {
     const std::lock_guard lock(mutex_);
-    if (bytes > most_bytes || line.can_be_captured()) return false;
+    if (bytes > most_bytes || line.can_be_captured() || line.is_closed()) return false;
     const auto is_own = [&](const block& spare) { return spare.line == &line; };
     if (blocks_.size() == total_capacity ||
         std::size_t(std::count_if(blocks_.begin(), blocks_.end(), is_own)) == capacity) {

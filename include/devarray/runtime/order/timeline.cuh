@@ -77,6 +77,8 @@ class timeline {
   /// it.
   [[nodiscard]] bool is_private() const noexcept { return is_private_; }
 
+  [[nodiscard]] bool is_closed() const noexcept { return closed_; }
+
   [[nodiscard]] bool can_be_captured() const noexcept {
     return handle_ != cudaStreamLegacy && !is_private_;
   }

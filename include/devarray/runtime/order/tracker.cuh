@@ -3,7 +3,7 @@
 #pragma once
 
 #include <devarray/core/byte_span.cuh>
-#include <devarray/runtime/order/timeline.cuh>
+#include <devarray/runtime/order/thread_state.cuh>
 
 #include <pthread.h>
 
@@ -42,8 +42,8 @@ class tracker {
 
   /// Makes `line` wait for what conflicts with `next` on other streams.
   void order(const std::shared_ptr<timeline>& line, const footprint& next) {
-    if (only_line_.load(std::memory_order_acquire) == line.get()) return;
-    const std::lock_guard lock(mutex_);
+    if (is_only_on(*line)) return;
+    const auto lock = lock_to_change();
     for (use& earlier : uses_) {
       if (earlier.line == line || earlier.awaited_by == line) continue;
       if (!earlier.what.conflicts_with(next)) continue;
@@ -56,8 +56,8 @@ class tracker {
   /// if another stream comes to need it. `open_ended` work may still grow until then.
   void note(const std::shared_ptr<timeline>& line, const footprint& what, const marker& done,
             bool open_ended = false) {
-    const std::lock_guard lock(mutex_);
-    if (!done && !open_ended && !uses_.empty() && uses_.back().stands_for(line, what)) return;
+    if (!done && !open_ended && latest_.stands_for(line.get(), what)) return;
+    const auto lock = lock_to_change();
 
     // To wait for the new use is to wait for those before it on its stream, and those it waited
     // for.
@@ -73,6 +73,7 @@ class tracker {
         std::all_of(uses_.begin(), uses_.end(), [&](const use& each) { return each.line == line; });
     only_line_.store(is_alone ? line.get() : nullptr, std::memory_order_release);
     is_idle_.store(false, std::memory_order_release);
+    if (!uses_.back().done) latest_.set(line.get(), uses_.back().what);
   }
 
   /// Blocks until the host may make the access `next`, and says whether it had to.
@@ -82,7 +83,7 @@ class tracker {
     const std::vector<marker> pending = ends_of_conflicts(next);
     if (pending.empty()) return false;
     for (const marker& point : pending) wait_for(point);
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_to_change();
     std::erase_if(uses_, [&](const use& earlier) {
       return earlier.done &&
              std::find(pending.begin(), pending.end(), earlier.done) != pending.end();
@@ -95,7 +96,7 @@ class tracker {
   /// be marked is on the captured stream, or takes turns with it.
   void finish_before_capture(const footprint& next) {
     const relaxed_capture_mode relaxed;
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_to_change();
     for (use& earlier : uses_) {
       if (earlier.what.conflicts_with(next) && earlier.line->can_mark()) wait_for(earlier.end());
     }
@@ -104,7 +105,7 @@ class tracker {
   /// Where the uses that conflict with `next` end, leaving out those on `ignored`.
   [[nodiscard]] std::vector<marker> ends_of_conflicts(const footprint& next,
                                                       const timeline* ignored = nullptr) {
-    const std::lock_guard lock(mutex_);
+    const auto lock = lock_to_change();
     std::vector<marker> ends;
     for (use& earlier : uses_) {
       if (earlier.line.get() != ignored && earlier.what.conflicts_with(next)) {
@@ -118,13 +119,18 @@ class tracker {
   [[nodiscard]] bool has_captured_user() {
     const std::lock_guard lock(mutex_);
     return std::any_of(uses_.begin(), uses_.end(), [](const use& each) {
-      return each.line->handle() != cudaStreamLegacy && !each.line->can_mark();
+      return each.line->can_be_captured() && !each.line->can_mark();
     });
   }
 
   [[nodiscard]] std::shared_ptr<timeline> last_user() {
     const std::lock_guard lock(mutex_);
     return uses_.empty() ? nullptr : uses_.back().line;
+  }
+
+  /// Whether all of its uses are on `line`.
+  [[nodiscard]] bool is_only_on(const timeline& line) const noexcept {
+    return only_line_.load(std::memory_order_acquire) == &line;
   }
 
   [[nodiscard]] std::size_t size() {
@@ -153,19 +159,48 @@ class tracker {
       awaited_by = nullptr;
     }
 
-    /// The common case of a loop on one stream: its end is yet to be marked, so it covers a repeat.
-    [[nodiscard]] bool stands_for(const std::shared_ptr<timeline>& on,
-                                  const footprint& repeat) const {
-      return line == on && !done && !awaited_by && what.subsumes(repeat) && repeat.subsumes(what) &&
-             pthread_equal(thread, pthread_self()) != 0;
-    }
-
     const marker& end() {
       line->note_wait();
       if (!done) done = open_ended ? line->mark() : line->mark_late();
       return done;
     }
   };
+
+  /// A copy of the last use, while its end is yet to be marked. It then covers a repeat by the same
+  /// thread, which is the common case of a loop on one stream, and takes no lock.
+  class repeatable {
+   public:
+    [[nodiscard]] bool stands_for(const timeline* line, const footprint& repeat) const noexcept {
+      // The thread is read last. If it is still this one, no other has written the rest.
+      return line_ == line && begin_ == repeat.span.begin && end_ == repeat.span.end &&
+             mode_ == repeat.mode && thread_ == &this_thread();
+    }
+
+    void set(const timeline* line, const footprint& what) noexcept {
+      constexpr auto in_order = std::memory_order_release;
+      line_.store(line, in_order);
+      begin_.store(what.span.begin, in_order);
+      end_.store(what.span.end, in_order);
+      mode_.store(what.mode, in_order);
+      thread_.store(&this_thread(), in_order);
+    }
+
+    void clear() noexcept { thread_.store(nullptr, std::memory_order_release); }
+
+   private:
+    std::atomic<const timeline*> line_ = nullptr;
+    std::atomic<std::uintptr_t> begin_ = 0;
+    std::atomic<std::uintptr_t> end_ = 0;
+    std::atomic<access_mode> mode_ = access_mode::read;
+    std::atomic<const thread_state*> thread_ = nullptr;
+  };
+
+  /// A mark takes the timeline's lock after this, so it follows any repeat that went unnoted.
+  [[nodiscard]] std::unique_lock<std::mutex> lock_to_change() {
+    std::unique_lock lock(mutex_);
+    latest_.clear();
+    return lock;
+  }
 
   /// Brings the uses down to half the capacity, by the means that cost the least overlap first.
   void shrink(const std::shared_ptr<timeline>& line) {
@@ -199,6 +234,7 @@ class tracker {
 
   std::mutex mutex_;
   std::vector<use> uses_;  // Oldest first.
+  repeatable latest_;
   std::atomic<bool> is_idle_ = true;
   std::atomic<const timeline*> only_line_ = nullptr;  ///< Of all the uses, if they have but one.
 };
