@@ -43,8 +43,9 @@ bool run_bodies(const shape<N>& extents, unsigned axes, output_list out,
                               int(components),
                               work.output().strides[N - 1] != 0 ? int(components) : 1};
   const device_limits& limits = op.context().limits;
-  const index_t parts = pairs_parts(blocks, ceil_div(streamed, block), pairs_tuning::bodies_blocks,
-                                    limits.multiprocessors);
+  const index_t parts =
+      pairs_parts(blocks, ceil_div(streamed, block), pairs_tuning::bodies_blocks(components),
+                  limits.multiprocessors);
 
   const auto launch = [&]<int Width, std::uint64_t Streamed>() {
     using slots = body_slots<Width, Streamed, Flat, std::index_sequence_for<Slots...>, Slots...>;

@@ -56,7 +56,8 @@ struct body_slots<Width, Streamed, Flat, std::index_sequence<Is...>, Slots...> {
 
 template <class Slots, int Rank, class Stages, class Outcome, class Inputs, class Reducer,
           class Out>
-__global__ void __launch_bounds__(pairs_tuning::bodies_block_size)
+__global__ void __launch_bounds__(pairs_tuning::bodies_block_size,
+                                  pairs_tuning::bodies_blocks(Slots::width))
     bodies_kernel(bodies_space<Rank> space, Stages stages, Outcome outcome, Inputs inputs,
                   Reducer reducer, Out out, part_board board) {
   constexpr int width = Slots::width;

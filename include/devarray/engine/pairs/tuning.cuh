@@ -34,7 +34,7 @@ inline constexpr index_t least_stored_side = 8;
 /// A block's threads, and the bodies that it stages at a time.
 inline constexpr int bodies_block_size = 128;
 
-/// The streamed side is split until each multiprocessor has this many blocks of bodies.
-inline constexpr int bodies_blocks = 24;
+/// Blocks of bodies on a multiprocessor. The streamed side is split to give it so many.
+constexpr int bodies_blocks(index_t components) { return components <= 3 ? 8 : 4; }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail::pairs_tuning
