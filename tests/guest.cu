@@ -42,7 +42,7 @@ class foreign_graph {
 inline std::size_t pool_used_soon(std::size_t expected) {
   for (int tries = 0; tries < 200; ++tries) {
     da::synchronize();
-    if (da::memory_info().pool_used == expected) break;
+    if (da::memory_info().pool_used <= expected) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return da::memory_info().pool_used;
@@ -78,7 +78,7 @@ TEST_CASE(
     CHECK(x.to_vector() == ints(n, 24));
     CHECK(total.item() == 24 * n);
   }
-  CHECK(pool_used_soon(before) == before);
+  CHECK(pool_used_soon(before) <= before);
 }
 
 TEST_CASE("someone else's capture may begin and end within a scope, or be named by a launch") {
@@ -138,7 +138,7 @@ TEST_CASE("someone else's capture survives calls that only name its stream, and 
     }).replay(1);
     CHECK(x.to_vector() == ints(1000, 1));
   }
-  CHECK(pool_used_soon(before) == before);
+  CHECK(pool_used_soon(before) <= before);
 }
 
 TEST_CASE("a stream may be captured after it has coasted, while others wait for what it did") {

@@ -145,6 +145,17 @@ TEST_CASE("pairs in batches, along a middle axis, and with other types and reduc
   }
 }
 
+TEST_CASE("a sum over bodies tells a named value from two of one type") {
+  const auto pull = da::fuse([](auto p, float first, float second) {
+    auto d = p - p(_, newaxis);
+    auto r2 = sum(square(d), keepdims(2));
+    return sum(d * ((r2 + first) * (r2 + second)), axis(1));
+  });
+  const auto p = da::to_device({0.0F, 0.0F, 1.0F, 2.0F}, {2, 2});
+  CHECK(eval(pull(p, 1.0F, 1.0F)).to_vector() == std::vector<float>{36, 72, -36, -72});
+  CHECK(eval(pull(p, 1.0F, 2.0F)).to_vector() == std::vector<float>{42, 84, -42, -84});
+}
+
 TEST_CASE("a sum over bodies keeps its components, along either axis") {
   const auto pulls = da::fuse([](auto p, auto m, int k) {
     auto d = p - p(_, newaxis);

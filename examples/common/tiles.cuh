@@ -13,10 +13,10 @@ namespace da = devarray;
 template <int Rows, int Cols = Rows>
 struct tiling {
   __host__ __device__ static da::index_t down(da::index_t rows) {
-    return cuda::ceil_div(rows, Rows);
+    return cuda::ceil_div<da::index_t>(rows, Rows);
   }
   __host__ __device__ static da::index_t across(da::index_t cols) {
-    return cuda::ceil_div(cols, Cols);
+    return cuda::ceil_div<da::index_t>(cols, Cols);
   }
 
   /// A thread for each element of each tile.

@@ -27,7 +27,7 @@ struct block_shape {
   static constexpr int stage_size = a_size + Depth * b_pitch;
 
   static da::index_t tiles(const da::shape<2>& c) {
-    return cuda::ceil_div(c[0], Rows) * cuda::ceil_div(c[1], Columns);
+    return cuda::ceil_div<da::index_t>(c[0], Rows) * cuda::ceil_div<da::index_t>(c[1], Columns);
   }
 
   static da::launch_config over(const da::shape<2>& c,
@@ -46,8 +46,9 @@ struct block_shape {
   /// together share their inputs in the L2 cache.
   __device__ static da::indices<2> corner(const da::shape<2>& c) {
     constexpr unsigned band = 1024 / Rows;
-    const auto down = static_cast<unsigned>(cuda::ceil_div(c[0], Rows));
-    const auto per_band = static_cast<unsigned>(cuda::ceil_div(c[1], Columns)) * min(band, down);
+    const auto down = static_cast<unsigned>(cuda::ceil_div<da::index_t>(c[0], Rows));
+    const auto per_band =
+        static_cast<unsigned>(cuda::ceil_div<da::index_t>(c[1], Columns)) * min(band, down);
     const unsigned first = blockIdx.x / per_band * band;
     const unsigned height = min(band, down - first);
     const unsigned within = blockIdx.x % per_band;

@@ -50,7 +50,8 @@ bool prefers_large(const da::shape<2>& c, tile_size size) {
   if (size != tile_size::by_shape) return size == tile_size::large;
   const int multiprocessors = da::current_device().multiprocessors;
   const auto cost = [&]<class Block>(Block) {
-    return cuda::ceil_div(Block::tiles(c), multiprocessors) * Block::rows * Block::columns;
+    return cuda::ceil_div<da::index_t>(Block::tiles(c), multiprocessors) * Block::rows *
+           Block::columns;
   };
   return 3 * cost(Large()) <= 4 * cost(Small());
 }

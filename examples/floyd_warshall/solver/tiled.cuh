@@ -98,7 +98,7 @@ __global__ void bulk_phase(da::view<T, 2> d, unsigned round) {
 template <distance_type T>
 void run_rounds(da::device_array<T, 2>& d, da::device_array<da::index_t, 0>& cycle,
                 bool has_negative, const progress_fn& report) {
-  const da::index_t tiles = cuda::ceil_div(d.shape(0), tile);
+  const da::index_t tiles = cuda::ceil_div<da::index_t>(d.shape(0), tile);
   for (da::index_t round = 0; round < tiles; ++round) {
     da::launch(diagonal_phase<T>, {1, {tile, tile}}, d, round, cycle);
     if ((has_negative || report) && cycle.item() != no_cycle) return;

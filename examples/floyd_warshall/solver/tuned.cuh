@@ -216,7 +216,7 @@ template <arithmetic A>
 void run_rounds(da::device_array<typename A::element, 2>& d,
                 da::device_array<da::index_t, 0>& cycle, bool symmetric,
                 const progress_fn& report) {
-  const da::index_t tiles = cuda::ceil_div(d.shape(0), tile);
+  const da::index_t tiles = cuda::ceil_div<da::index_t>(d.shape(0), tile);
   da::device_array<typename A::word, 2> to({tiles + 1, tile * line_words<A, operand::to>});
   da::device_array<typename A::word, 2> from({tiles + 1, tile * line_words<A, operand::from>});
   auto has_path = da::zeros<int>({tiles + 1, 2});  // A stopped run reads some that it never writes.

@@ -8,7 +8,7 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 inline constexpr int scan_threads = 256;
-inline constexpr int widest_scan_tile = 64;
+inline constexpr int widest_scan_tile = 128;
 
 /// The rows that a thread scans. It is one more than a multiple of the banks, so that a tile of any
 /// width needs no padding.
@@ -77,10 +77,37 @@ __device__ Total look_back(const std::uint64_t* own_note, index_t gap, int band,
   }
 }
 
+/// The same by a whole warp, which looks at a tile for each lane at once.
+template <class Total, class Op>
+__device__ Total look_back_in_warp(const std::uint64_t* own_note, index_t gap, int band,
+                                   const Op& op) {
+  using note = tile_note<Total>;
+  const warp_lanes<true> warp;
+  const auto backwards = [&](const Total& nearer, const Total& further) {
+    return op(further, nearer);
+  };
+  Total carry{};
+  for (int back = 1;;) {
+    note above;
+    above.fetch(own_note - minimum_fn()(back + int(threadIdx.x % warp_size), band) * gap);
+    const unsigned missing = __ballot_sync(~0U, above.kind() == note::status::missing);
+    const unsigned complete = __ballot_sync(~0U, above.kind() == note::status::complete);
+    const int first_missing = missing != 0 ? __ffs(int(missing)) - 1 : warp_size;
+    const bool is_last = complete != 0 && __ffs(int(complete)) <= first_missing;
+    const int usable = is_last ? __ffs(int(complete)) : first_missing;
+    if (usable == 0) continue;
+    const Total found = warp.from(usable - 1, warp.scan(above.total(), backwards));
+    carry = back == 1 ? found : op(found, carry);
+    if (is_last) return carry;
+    back += usable;
+  }
+}
+
 /// A tile is `width` columns of `groups` runs, and a thread has one run.
 struct scan_tiling {
   int width;
   int groups;
+  unsigned ahead;                 ///< How many tiles later is the one that a block prefetches.
   unsigned strips;                ///< Tiles across the matrix.
   divisor<std::uint64_t> length;  ///< Of each scan.
 
@@ -154,16 +181,23 @@ __global__ void __launch_bounds__(scan_threads, sizeof(Total) <= 8 ? 6 : 4)
   const int width = tiles.width;
   const int group = rank / width;
   const int lane = rank % width;
-  const index_t top = index_t{band} * tiles.groups * run;
-  const index_t column = index_t{ticket % tiles.strips} * width + lane;
+  const int tile_rows = tiles.groups * run;
+  const index_t top = index_t{band} * tile_rows;
+  const index_t left = index_t{ticket % tiles.strips} * width;
+  const index_t column = left + lane;
   const bool is_active = group < tiles.groups && column < in.shape(1);
 
   // To and from memory, the groups take turns through the rows.
-  const int height = int(minimum_fn()(in.shape(0) - top, index_t{tiles.groups} * run));
+  const int height = int(minimum_fn()(in.shape(0) - top, index_t{tile_rows}));
   const int turns = is_active ? (height - group + tiles.groups - 1) / tiles.groups : 0;
   const int turn_cells = tiles.groups * width;
   const T* from = in.data() + (top + group) * in.strides()[0] + column * in.strides()[1];
   const index_t turn_step = tiles.groups * in.strides()[0];
+  // A later tile is fetched meanwhile, or memory would idle while blocks wait for each other.
+  const unsigned later = ticket + tiles.ahead;
+  const indices<2> wanted(index_t{later / tiles.strips} * tile_rows + rank * run / width,
+                          index_t{later % tiles.strips} * width + rank * run % width);
+  if (wanted[0] < in.shape(0) && wanted[1] < in.shape(1)) prefetch(&in(wanted[0], wanted[1]));
   if (is_active) load_turns(cells + rank, turn_cells, from, turn_step, turns);
   __syncthreads();
 
@@ -185,14 +219,22 @@ __global__ void __launch_bounds__(scan_threads, sizeof(Total) <= 8 ? 6 : 4)
     __syncthreads();
   }
 
-  if (is_active && group == tiles.groups - 1) {
+  // A thread tells of each column, and looks back up it. With only one, a warp does.
+  const bool is_by_warp = width == 1;
+  const int told = is_by_warp ? rank / warp_size : rank;
+  if (told < width && left + told < in.shape(1)) {
+    const bool posts = !is_by_warp || rank % warp_size == 0;
     const index_t gap = in.shape(1) * note::words;
-    std::uint64_t* const own_note = &notes[band * gap + column * note::words];
-    const bool is_complete = last_phase < tiles.groups * run;
-    note::post(own_note, is_complete ? note::status::complete : note::status::partial, end);
+    std::uint64_t* const own_note = &notes[band * gap + (left + told) * note::words];
+    const Total total = ends[(tiles.groups - 1) * width + told];
+    const bool is_complete = tiles.phase_of(top + tile_rows - 1) < tile_rows;
+    if (posts)
+      note::post(own_note, is_complete ? note::status::complete : note::status::partial, total);
     if (tiles.phase_of(top) > 0) {
-      carries[lane] = look_back<Total>(own_note, gap, band, op);
-      if (!is_complete) note::post(own_note, note::status::complete, op(carries[lane], end));
+      const Total carry = is_by_warp ? look_back_in_warp<Total>(own_note, gap, band, op)
+                                     : look_back<Total>(own_note, gap, band, op);
+      if (posts) carries[told] = carry;
+      if (posts && !is_complete) note::post(own_note, note::status::complete, op(carry, total));
     }
   }
   __syncthreads();
@@ -218,9 +260,13 @@ template <class T, class Total, class Op>
 void scan_in_tiles(const lines<const T>& in, index_t length, const Op& op, lines<Total> out,
                    const call_site& where) {
   const auto [rows, columns] = in.shape();
-  const index_t strips = ceil_div<index_t>(columns, widest_scan_tile);
+  const index_t
+      strips =  // A tile of whole rows is dense, but a wide one is low, and looks further back.
+      columns <= widest_scan_tile ? 1 : ceil_div<index_t>(columns, widest_scan_tile / 2);
   const auto width = static_cast<int>(ceil_div(columns, strips));
-  const scan_tiling tiles{width, scan_threads / width, static_cast<unsigned>(strips),
+  const scan_tiling tiles{width, scan_threads / width,
+                          static_cast<unsigned>(current_context(where).limits.multiprocessors / 2),
+                          static_cast<unsigned>(strips),
                           divisor<std::uint64_t>(std::uint64_t(length))};
   const index_t bands = ceil_div<index_t>(rows, tiles.groups * scan_run<Total>);
   auto notes = zeros<std::uint64_t>(bands * columns * words_in<Total> + 1, where);

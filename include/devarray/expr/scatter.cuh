@@ -34,8 +34,6 @@ struct store_op {
 
 template <atomic_op Op>
 struct accumulate_op {
-  static constexpr atomic_op kind = Op;
-
   template <class T>
   __device__ static void apply(T* target, const T& value) {
     atomic_accumulate<Op>(target, value);
@@ -65,6 +63,22 @@ struct scatter_fn {
   index_bounds<K> bounds;
 };
 
+/// `writes` gives `pending_write`s, all of them to `T`s within `target`.
+template <class T, int N, class Writes>
+void commit_all(store_op /*op*/, const shape<N>& extents, byte_span /*target*/,
+                const Writes& writes, const call_site& where) {
+  map_disjoint<position>(extents, operand::counting(extents, c_strides(extents)), writes, where);
+}
+
+template <class T, atomic_op Op, int N, class Writes>
+void commit_all(accumulate_op<Op> /*op*/, const shape<N>& extents, byte_span target,
+                const Writes& writes, const call_site& where) {
+  if constexpr (atomic_number<T>) {
+    if (try_tally<Op, T>(extents, target, writes, where)) return;
+  }
+  commit_all<T>(store_op(), extents, target, writes, where);
+}
+
 /// Nothing that the terms read may overlap `target`.
 template <class Op, class T, int N, class Values, class Wanted, class... Picks>
 void scatter_disjoint(const call_site& where, const device_array<T, N>& target, Values values,
@@ -74,15 +88,11 @@ void scatter_disjoint(const call_site& where, const device_array<T, N>& target, 
     broadcast(layout<Values::rank>{values.extents, {}}, extents, where);
     footprint& written = table.body.side.tables[0].what;
     written.mode = access_mode::write;
-    [[maybe_unused]] const byte_span span = written.span;
+    const byte_span span = written.span;
     const auto all =
         combine<false>(where, scatter_fn<Op, sizeof...(Picks)>{bounds}, std::move(values),
                        std::move(wanted), std::move(table), std::move(places)...);
-    if constexpr (!std::same_as<Op, store_op> && atomic_number<T>) {
-      if (try_tally<Op::kind, T>(extents, span, all.body, where)) return;
-    }
-    map_disjoint<position>(extents, operand::counting(extents, c_strides(extents)), all.body,
-                           where);
+    commit_all<T>(Op(), extents, span, all.body, where);
   };
   with_lookup(write, where, as_term(target, where), std::move(picks)...);
 }

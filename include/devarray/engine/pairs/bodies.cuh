@@ -39,9 +39,12 @@ bool run_bodies(const shape<N>& extents, unsigned axes, output_list out,
   const index_t own = std::exchange(work.extents[1], ceil_div(work.extents[1], owned));
   const index_t blocks = work.size(work.kept);
   if (std::max(own, blocks) >= most_patches) return false;
-  const bodies_space<N> space{radix_of<N - 1>(work, work.kept), unsigned(streamed), unsigned(own),
+  const bodies_space<N> space{radix_of<N - 1>(work, work.kept),
+                              unsigned(streamed),
+                              unsigned(own),
                               int(components),
-                              work.output().strides[N - 1] != 0 ? int(components) : 1};
+                              work.output().strides[N - 1] != 0 ? int(components) : 1,
+                              repeats_scalars(nth<0>(source.outcomes).formula)};
   const device_limits& limits = op.context().limits;
   const index_t parts =
       pairs_parts(blocks, ceil_div(streamed, block), pairs_tuning::bodies_blocks(components),

@@ -6,6 +6,7 @@
 #include <devarray/engine/pairs/arrange.cuh>
 #include <devarray/engine/program.cuh>
 #include <devarray/engine/reduce/merge.cuh>
+#include <devarray/engine/repeats.cuh>
 #include <devarray/kernel/early_start.cuh>
 #include <devarray/kernel/shared.cuh>
 
@@ -28,7 +29,8 @@ struct bodies_space {
   unsigned streamed;
   unsigned own;
   int components;
-  int outputs;  ///< For each body: its components, or 1.
+  int outputs;          ///< For each body: its components, or 1.
+  bool shares_scalars;  ///< The outcome `repeats_scalars`.
 };
 
 /// One body's share of a slot, as shared memory holds it.
@@ -114,7 +116,8 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size,
 
   results<typename Reducer::state, width, own_count> states;
   states.fill(reducer.identity());
-  const auto meet = [&](int b, index_t other) {
+  using formula_type = decltype(Outcome::formula);
+  const auto meet = [&](const formula_type& formula, int b, index_t other) {
     const auto first_few = [&](int count) {
       return patch<width, 1, Rank>{home_of(b), has_body(b) ? ~(~0U << count) : 0};
     };
@@ -131,10 +134,10 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size,
       });
     });
     const auto values =
-        compute(outcome.formula, held[b], first_few(space.outputs), typename Outcome::wires());
+        compute(formula, held[b], first_few(space.outputs), typename Outcome::wires());
     DEVARRAY_UNROLL
     for (int k = 0; k < width; ++k) {
-      if ((decltype(outcome.formula)::is_pure && carrying<Reducer>) || k < space.outputs)
+      if ((formula_type::is_pure && carrying<Reducer>) || k < space.outputs)
         reducer.add(states(b, k), values(0, k), other);
     }
   };
@@ -152,20 +155,27 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size,
     }
     __syncthreads();
 
-    // Meet each of them.
-    DEVARRAY_UNROLL_BY(8 / own_count)
-    for (unsigned j = 0; j < (has_body(0) ? count : 0); ++j) {
-      for_each_slot(std::true_type(),
-                    [&]<class Part>(auto n, const auto& /*input*/, const Part* staged) {
-                      const Part other = staged[j];
-                      DEVARRAY_UNROLL
-                      for (int b = 0; b < own_count; ++b) hold(b, n, other);
-                    });
-      DEVARRAY_UNROLL
-      for (int b = 0; b < own_count; ++b) meet(b, first + j);
+    // Meet each of them. Arithmetic is the limit, so a named value is worth a loop of its own.
+    const auto meet_all = [&](const formula_type& formula) {
+      DEVARRAY_UNROLL_BY(8 / own_count)
+      for (unsigned j = 0; j < (has_body(0) ? count : 0); ++j) {
+        for_each_slot(std::true_type(),
+                      [&]<class Part>(auto n, const auto& /*input*/, const Part* staged) {
+                        const Part other = staged[j];
+                        DEVARRAY_UNROLL
+                        for (int b = 0; b < own_count; ++b) hold(b, n, other);
+                      });
+        DEVARRAY_UNROLL
+        for (int b = 0; b < own_count; ++b) meet(formula, b, first + j);
+      }
+    };
+    if (may_repeat_scalars<formula_type> && space.shares_scalars) {
+      meet_all(with_shared_scalars(outcome.formula));
+    } else {
+      meet_all(outcome.formula);
     }
     DEVARRAY_UNROLL
-    for (auto& state : states.held.values) reducer.flush(state);
+    for (int k = 0; k < width * own_count; ++k) reducer.flush(states(k / width, k % width));
   }
 
   // The last block to finish merges the parts, in the order of their numbers.
@@ -175,7 +185,8 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size,
       const auto slot = [&](index_t part) {
         return ((part * gridDim.x + blockIdx.x) * (width * own_count) + k) * block + threadIdx.x;
       };
-      if (has_body(k / width) && k % width < space.outputs) visit(k, states.held.values[k], slot);
+      if (has_body(k / width) && k % width < space.outputs)
+        visit(k, states(k / width, k % width), slot);
     }
   };
   if (board.parts > 1) {

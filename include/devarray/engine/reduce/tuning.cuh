@@ -23,10 +23,11 @@ template <class... Inputs>
 inline constexpr int width = std::min(pack_width<Inputs...>, 4);
 
 /// Packs that a thread loads before it uses one. 32 bytes in flight reach 3,120 GB/s, and 64 or 128
-/// reach 3,170.
+/// reach 3,170. More than two packs of several positions each, as a stencil takes, would spill.
 template <class... Inputs>
 inline constexpr int unroll = static_cast<int>(std::clamp<std::size_t>(
-    64 / (width<Inputs...> * (bytes_of<Inputs...> == 0 ? 8 : bytes_of<Inputs...>)), 1, 8));
+    64 / (width<Inputs...> * (bytes_of<Inputs...> == 0 ? 8 : bytes_of<Inputs...>)), 1,
+    (int{is_counted<Inputs>} + ... + 0) > 1 ? 2 : 8));
 
 /// Below this length a thread takes several whole rows, or it would have too little to load.
 inline constexpr index_t least_row = 16;

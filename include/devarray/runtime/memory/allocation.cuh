@@ -20,6 +20,7 @@ void* allocate_or_throw(device_context& context, std::size_t bytes, const call_s
                         const Allocate& allocate) {
   void* memory = nullptr;
   const auto attempt = [&] {
+    const relaxed_capture_mode relaxed;  // Someone may be capturing another stream.
     const cudaError_t status = allocate(&memory);
     if (!succeeded(status) && status != cudaErrorMemoryAllocation) {
       throw cuda_error(status, "allocating", where);

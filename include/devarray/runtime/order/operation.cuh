@@ -28,7 +28,10 @@ class operation {
       return;
     }
     if (!(*line_)->was_used.load(std::memory_order_relaxed)) (*line_)->was_used = true;
-    if (capture_ == nullptr) prepare_checks(context_->id);
+    if (capture_ != nullptr) return;
+    prepare_checks(context_->id);
+    is_plain_ = this_thread().rehearsed == nullptr &&
+                context_->orders_streams.load(std::memory_order_relaxed);
   }
 
   explicit operation(const call_site& where) : operation(where, stream_ref()) {}
@@ -54,19 +57,11 @@ class operation {
   /// Throws `launch_error` for an array on another device.
   void touch(const std::shared_ptr<storage>& owner, const footprint& what) {
     if (what.span.empty()) return;
-    if (!owner->on_host()) require_device("an array", owner->context().id);
-    if (this_thread().rehearsed != nullptr) return;
-    if (owner->life != nullptr) owner->life->require("the array's memory", where_);
-    if (capture_ != nullptr) return capture_->add(owner, what);
-    if (is_guest_) {
-      owner->uses().finish_before_capture(what);
-      return give_to_graph(stream(), owner, where_);
-    }
-    if (!context_->orders_streams.load(std::memory_order_relaxed)) return;
-
-    owner->uses().order(*line_, what);
+    tracker& uses = owner->uses();
+    const bool is_as_before = is_plain_ && owner->life == nullptr && uses.is_only_on(**line_);
+    if (!is_as_before && !admit(owner, what)) return;
     touched& entry = count_ < first_.size() ? first_[count_] : rest_.emplace_front();
-    entry.uses = &owner->uses();
+    entry.uses = &uses;
     entry.what = what;
     ++count_;
   }
@@ -99,6 +94,23 @@ class operation {
     footprint what;
   };
 
+  /// Checks and orders an access. False if it is not to be noted.
+  __attribute__((noinline)) bool admit(const std::shared_ptr<storage>& owner,
+                                       const footprint& what) {
+    if (!owner->on_host()) require_device("an array", owner->context().id);
+    if (this_thread().rehearsed != nullptr) return false;
+    if (owner->life != nullptr) owner->life->require("the array's memory", where_);
+    if (capture_ != nullptr) {
+      capture_->add(owner, what);
+    } else if (is_guest_) {
+      owner->uses().finish_before_capture(what);
+      give_to_graph(stream(), owner, where_);
+    } else if (is_plain_) {
+      owner->uses().order(*line_, what);
+    }
+    return is_plain_;
+  }
+
   void require_device(const char* what, int device) const {
     if (device != context_->id) throw_other_device(what, device);
   }
@@ -115,6 +127,7 @@ class operation {
   const std::shared_ptr<timeline>* line_;
   call_site where_;
   bool is_guest_ = false;  ///< In a capture that someone else began.
+  bool is_plain_ = false;  ///< It is queued, not recorded or rehearsed.
   bool open_ended_ = false;
 
   // Most launches fit in `first_`, and allocate nothing.

@@ -57,23 +57,7 @@ class tracker {
   void note(const std::shared_ptr<timeline>& line, const footprint& what, const marker& done,
             bool open_ended = false) {
     if (!done && !open_ended && latest_.stands_for(line.get(), what)) return;
-    const auto lock = lock_to_change();
-
-    // To wait for the new use is to wait for those before it on its stream, and those it waited
-    // for.
-    use added{what, line, done, nullptr, pthread_self(), open_ended};
-    std::erase_if(uses_, [&](const use& earlier) {
-      if (!what.subsumes(earlier.what)) return false;
-      if (earlier.line == line) added.absorb(earlier);
-      return earlier.line == line || what.mode == access_mode::write;
-    });
-    uses_.push_back(std::move(added));
-    if (uses_.size() > capacity) shrink(line);
-    const bool is_alone =
-        std::all_of(uses_.begin(), uses_.end(), [&](const use& each) { return each.line == line; });
-    only_line_.store(is_alone ? line.get() : nullptr, std::memory_order_release);
-    is_idle_.store(false, std::memory_order_release);
-    if (!uses_.back().done) latest_.set(line.get(), uses_.back().what);
+    add(line, what, done, open_ended);
   }
 
   /// Blocks until the host may make the access `next`, and says whether it had to.
@@ -200,6 +184,27 @@ class tracker {
     std::unique_lock lock(mutex_);
     latest_.clear();
     return lock;
+  }
+
+  __attribute__((noinline)) void add(const std::shared_ptr<timeline>& line, const footprint& what,
+                                     const marker& done, bool open_ended) {
+    const auto lock = lock_to_change();
+
+    // To wait for the new use is to wait for those before it on its stream, and those it waited
+    // for.
+    use added{what, line, done, nullptr, pthread_self(), open_ended};
+    std::erase_if(uses_, [&](const use& earlier) {
+      if (!what.subsumes(earlier.what)) return false;
+      if (earlier.line == line) added.absorb(earlier);
+      return earlier.line == line || what.mode == access_mode::write;
+    });
+    uses_.push_back(std::move(added));
+    if (uses_.size() > capacity) shrink(line);
+    const bool is_alone =
+        std::all_of(uses_.begin(), uses_.end(), [&](const use& each) { return each.line == line; });
+    only_line_.store(is_alone ? line.get() : nullptr, std::memory_order_release);
+    is_idle_.store(false, std::memory_order_release);
+    if (!uses_.back().done) latest_.set(line.get(), uses_.back().what);
   }
 
   /// Brings the uses down to half the capacity, by the means that cost the least overlap first.

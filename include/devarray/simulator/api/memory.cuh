@@ -193,9 +193,13 @@ inline cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t pool, cudaMemPoolAttr w
 }
 
 inline cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t pool,
-                                           cudaStream_t) {
-  return devarray::simulator::allocate(memory,
-                                       {bytes, devarray::simulator::memory_kind::device, pool});
+                                           cudaStream_t stream) {
+  using namespace devarray::simulator;
+  const cudaError_t allowed =
+      with_queue(stream, [](machine& held, const std::shared_ptr<queue>& on) {
+        return on->capture ? cudaSuccess : held.unless_capturing();
+      });
+  return allowed != cudaSuccess ? allowed : allocate(memory, {bytes, memory_kind::device, pool});
 }
 
 inline cudaError_t cudaMallocAsync(void** memory, std::size_t bytes, cudaStream_t stream) {
