@@ -8,7 +8,7 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 inline constexpr int scan_threads = 256;
-inline constexpr int widest_scan_tile = 128;
+inline constexpr int widest_scan_tile = 64;
 
 /// The rows that a thread scans. It is one more than a multiple of the banks, so that a tile of any
 /// width needs no padding.
@@ -260,9 +260,7 @@ template <class T, class Total, class Op>
 void scan_in_tiles(const lines<const T>& in, index_t length, const Op& op, lines<Total> out,
                    const call_site& where) {
   const auto [rows, columns] = in.shape();
-  const index_t
-      strips =  // A tile of whole rows is dense, but a wide one is low, and looks further back.
-      columns <= widest_scan_tile ? 1 : ceil_div<index_t>(columns, widest_scan_tile / 2);
+  const index_t strips = ceil_div<index_t>(columns, widest_scan_tile);
   const auto width = static_cast<int>(ceil_div(columns, strips));
   const scan_tiling tiles{width, scan_threads / width,
                           static_cast<unsigned>(current_context(where).limits.multiprocessors / 2),
