@@ -108,7 +108,6 @@ struct equal_bins {
   Real margin;  ///< Below a quarter.
 };
 
-/// Counting 2^28 floats in 256 bins on an H100, 512 threads reach 3,160 GB/s, and 256 reach 3,120.
 inline constexpr int histogram_block_size = 512;
 inline constexpr int histogram_unroll = 8;
 

@@ -66,7 +66,7 @@ auto draw_expression(const shape<N>& extents, const source_key& key, const call_
   return to_expression(single_term<generated<draws<T, Distribution>>>(places, extents, where));
 }
 
-/// Filling 2^28 floats, more packs a thread lose 1% on an H100, and gain up to 6% on an H200.
+/// More packs a thread lose a little on an H100, and gain a little on an H200.
 inline constexpr int random_packs_per_thread = 4;
 inline constexpr int random_block_size = 256;
 

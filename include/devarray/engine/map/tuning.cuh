@@ -1,5 +1,4 @@
-// The elementwise kernels' constants. On an H100, blocks of 128 to 1,024 threads with 16 to 64
-// bytes in flight all come within 1% of each other.
+// The elementwise kernels' constants, tuned on an H100.
 #pragma once
 
 #include <devarray/engine/outputs.cuh>
@@ -10,8 +9,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail::map_tuning {
 
-/// Half of this gains 2% for a square root on an H200, but blocks then end faster than the chip can
-/// start them: a misaligned fill takes twice as long.
+/// Smaller blocks can end faster than the chip starts them, as in a misaligned fill.
 inline constexpr int block_bits = 8;
 inline constexpr unsigned block_size = 1 << block_bits;
 
@@ -44,15 +42,14 @@ inline constexpr index_t line_bytes = 128;
 /// Where a block takes a tile of rows, each is 2^`row_bits` threads wide.
 inline constexpr int row_bits = 6;
 
-/// On an H100, adding a row of 4 MiB to each row of a matrix reaches 0.95 of the copy's bandwidth.
-/// A row of 16 MiB is read from memory every time and reaches 0.69, so it is taken in pieces...
+/// A broadcast input past this size would be read from memory each time, so it is taken in
+/// pieces...
 inline constexpr index_t cached_bytes = index_t{4} << 20;
 
 /// ...if it is repeated often enough that each piece is worth a launch.
 inline constexpr index_t least_repeats = 8;
 
-/// Transposing 16384 x 16384 floats on an H100, tiles of 64 x 64 reach 0.98 of the copy's bandwidth
-/// with 512 threads and 0.97 with 256, and tiles of 32 x 32 reach 0.95.
+/// For floats that makes tiles of 64 x 64, whose rows span two cache lines.
 inline constexpr int tile_thread_bits = 9;
 inline constexpr int tile_threads = 1 << tile_thread_bits;
 

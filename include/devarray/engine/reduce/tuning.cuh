@@ -1,4 +1,4 @@
-// The reduction kernel's constants. The figures are from summing 2^28 floats on an H100.
+// The reduction kernel's constants, tuned on an H100.
 #pragma once
 
 #include <devarray/engine/loader.cuh>
@@ -8,12 +8,10 @@ namespace devarray::inline DEVARRAY_ABI::detail::reduce_tuning {
 inline constexpr int block_bits = 8;
 inline constexpr int block_size = 1 << block_bits;
 
-/// 2 blocks on each multiprocessor reach 3,130 GB/s, and 4 to 32 reach 3,170. Fewer blocks leave
-/// fewer partial results to merge.
+/// The fewest that keep memory busy. More would leave more partial results to merge.
 inline constexpr int resident_blocks = 4;
 
-/// Large states get more registers, in place of spills. A variance down columns, at 128 bytes, is
-/// 6% quicker with three blocks than with four.
+/// Large states get more registers, in place of spills.
 constexpr int occupancy(std::size_t state_bytes) {
   return state_bytes < 128 ? resident_blocks : state_bytes == 128 ? 3 : 2;
 }
@@ -22,8 +20,8 @@ constexpr int occupancy(std::size_t state_bytes) {
 template <class... Inputs>
 inline constexpr int width = std::min(pack_width<Inputs...>, 4);
 
-/// Packs that a thread loads before it uses one. 32 bytes in flight reach 3,120 GB/s, and 64 or 128
-/// reach 3,170. More than two packs of several positions each, as a stencil takes, would spill.
+/// Packs that a thread loads before it uses one: 64 bytes keep memory busy. More than two packs of
+/// several positions each, as a stencil takes, would spill.
 template <class... Inputs>
 inline constexpr int unroll = static_cast<int>(std::clamp<std::size_t>(
     64 / (width<Inputs...> * (bytes_of<Inputs...> == 0 ? 8 : bytes_of<Inputs...>)), 1,

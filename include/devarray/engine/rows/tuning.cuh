@@ -1,4 +1,4 @@
-// The rows kernel's constants. The figures are from a softmax of 2^28 floats on an H100.
+// The rows kernel's constants, tuned on an H100.
 #pragma once
 
 #include <devarray/engine/outputs.cuh>

@@ -10,7 +10,7 @@
 namespace devarray::inline DEVARRAY_ABI::detail {
 
 /// The last few blocks of the pool that each stream was done with, for that stream's next arrays. A
-/// trip through the pool costs the host 1.2 us, and leaves a gap of 1.4 us between two kernels. A
+/// trip through the pool costs a third of a launch, and leaves a gap between two kernels. A
 /// stream that someone could capture keeps none, since a block couldn't be freed on it then.
 class spare_blocks {
  public:

@@ -1,6 +1,6 @@
 // One transfer of ordinary host memory through a ring of pinned buffers. Several threads fill or
-// empty the buffers, and one feeds the link. It uses a single stream, because the link idles for
-// 16 us whenever it turns to another.
+// empty the buffers, and one feeds the link. It uses a single stream, because the link idles
+// whenever it turns to another.
 #pragma once
 
 #include <devarray/runtime/memory/pinned.cuh>
