@@ -158,6 +158,29 @@ TEST_CASE("a stream may be captured after it has coasted, while others wait for 
   CHECK(recorded.at(0) == 2);
 }
 
+TEST_CASE("a stream that an event draws into someone else's capture is recorded too") {
+  const da::stream origin;
+  const da::stream side;
+  const da::event fork;
+  const da::event join;
+  auto out = da::zeros<int>(100);
+  auto x = da::ones<int>(100);
+  da::synchronize();
+  const foreign_graph graph(origin.get(), [&] {
+    cudaEventRecord(fork.get(), origin.get());
+    side.wait(fork);
+    on(side, [&] { out += x; });
+    cudaEventRecord(join.get(), side.get());
+    cudaStreamWaitEvent(origin.get(), join.get(), 0);
+  });
+  x = {};
+  da::synchronize();
+  const auto other = da::full(100, 7);
+  da::synchronize();
+  graph.replay(1);
+  CHECK(out.to_vector() == ints(100, 1));
+}
+
 /// Reuses a block at once on the stream that asked for it, as PyTorch's allocator does.
 class caching_resource {
  public:

@@ -28,8 +28,7 @@ inline constexpr int most_cluster_bits = 3;
 /// Down columns, a block takes at least this many bytes of each row, and up to a warp's worth.
 inline constexpr int least_column_bytes = 32;
 
-/// Rows of up to this many packs get a kernel in which a thread takes several rows. With 16 floats
-/// in a row it reaches the copy's bandwidth.
+/// Rows of up to this many packs get a kernel in which a thread takes several rows.
 inline constexpr int short_packs = 8;
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail::rows_tuning

@@ -60,10 +60,7 @@ class device_context {
 
   /// Call it before the user gets a stream's handle.
   void make_public(timeline& line) noexcept {
-    if (!line.is_private()) return;
-    const relaxed_capture_mode relaxed;
-    line.make_public();
-    spares.release(&line);
+    line.make_public([&] { spares.release(&line); });
   }
 
   /// Waits for the whole device, which must be current.

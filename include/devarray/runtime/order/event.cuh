@@ -58,6 +58,7 @@ class event {
 };
 
 inline void stream::wait(const event& point, const detail::call_site& where) const {
+  open_.make_public();  // The event may be part of a capture, which this stream would then join.
   detail::check(cudaStreamWaitEvent(uncaptured("an event", where), point.handle(where), 0),
                 "waiting for an event", where);
 }

@@ -63,19 +63,17 @@ inline void wait_for(cudaStream_t stream, const marker& point) {
 
 class timeline {
  public:
-  /// `device` must be current.
+  /// `device` must be current. Only the library has a private stream's handle, so it sees all of
+  /// the stream's work, and nobody can capture it.
   timeline(cudaStream_t handle, int device, bool is_private = false)
       : handle_(handle),
         device_(device),
         life_(handle == cudaStreamLegacy ? nullptr : &device_life::current()),
-        is_private_(is_private) {}
+        is_private_(is_private),
+        is_public_(!is_private) {}
 
   [[nodiscard]] cudaStream_t handle() const noexcept { return handle_; }
   [[nodiscard]] int device() const noexcept { return device_; }
-
-  /// Only the library has the handle, so it sees all of the stream's work, and nobody can capture
-  /// it.
-  [[nodiscard]] bool is_private() const noexcept { return is_private_; }
 
   [[nodiscard]] bool is_closed() const noexcept { return closed_; }
 
@@ -87,15 +85,21 @@ class timeline {
     return can_be_captured() && !closed_ && is_captured(handle_);
   }
 
-  /// Call it before the user gets the handle.
-  void make_public() noexcept {
+  /// Call it before the user gets the handle. The first call also runs `tidy`, and others wait for
+  /// it.
+  template <std::invocable Tidy>
+  void make_public(const Tidy& tidy) noexcept {
+    if (is_public_) return;
+    const relaxed_capture_mode relaxed;
     const std::lock_guard lock(mutex_);
-    if (!is_private_.exchange(false) || !has_coasted_ || closed_ || was_reset()) return;
+    if (!is_private_.exchange(false)) return;
     try {
-      coasted_to_ = record();
+      if (has_coasted_ && !closed_ && !was_reset()) coasted_to_ = record();
     } catch (const std::exception&) {
       succeeded(cudaStreamSynchronize(handle_));
     }
+    tidy();
+    is_public_ = true;
   }
 
   /// The end of the call just queued, or null to leave that to `mark_late`. A late mark also covers
@@ -215,6 +219,7 @@ class timeline {
   std::atomic<void*> scratch_ = nullptr;
 
   std::atomic<bool> is_private_;
+  std::atomic<bool> is_public_;  // Neither, while `make_public` runs.
   std::atomic<std::uint64_t> unawaited_calls_ = 0;
   std::atomic<std::uint64_t> patience_ = 256;  // It coasts past so many.
   std::atomic<bool> has_coasted_ = false;
