@@ -56,7 +56,8 @@ void measure(Result (*program)(Parameters...), const argument<Parameters>&... sa
   }
 
   std::cout << "{\"device\": " << std::quoted(da::current_device().name)
-            << ", \"peak_bytes\": " << memory.peak << "}\n" << std::flush;
+            << ", \"peak_bytes\": " << memory.peak << "}\n"
+            << std::flush;
   if (std::cin.get() == EOF) return;
 
   // As sides.py times the peers: a run to warm up, then three or more, for a quarter of a second.
