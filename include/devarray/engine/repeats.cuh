@@ -43,9 +43,9 @@ struct repeats_in<call_node<Result, F, IsPure, std::index_sequence<Is...>, Child
        ... || repeats_in<Children>::template any<Root>);
 
   template <class Node, std::size_t Child = 0>
-  DEVARRAY_HOST_DEVICE static const Node& first(const tree& in) {
+  DEVARRAY_HOST_DEVICE static const Node* first(const tree& in) {
     if constexpr (std::same_as<Node, tree>) {
-      return in;
+      return &in;
     } else {
       using inner = repeats_in<std::remove_cvref_t<decltype(nth<Child>(in.children))>>;
       if constexpr (inner::template mentions<Node> > 0) {
@@ -59,7 +59,7 @@ struct repeats_in<call_node<Result, F, IsPure, std::index_sequence<Is...>, Child
   /// Gives each call the scalars of the first of its type in `root`. False if that changed any.
   template <class Root>
   DEVARRAY_HOST_DEVICE static bool unify(tree& own, const Root& root) {
-    const tree& model = repeats_in<Root>::template first<tree>(root);
+    const tree& model = *repeats_in<Root>::template first<tree>(root);
     return (unsigned{unify_child(nth<Is>(own.children), nth<Is>(model.children), root)} & ... &
             1U) != 0;
   }
