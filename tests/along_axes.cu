@@ -47,6 +47,24 @@ std::vector<T> lines_of(const da::device_array<T, 3>& x, int along) {
   return moveaxis(x, axis(along), axis(2)).to_vector();
 }
 
+/// Along the middle axis. Small arrays get random strides.
+template <std::integral Total>
+void check_scans(std::initializer_list<da::shape<3>> shapes) {
+  dice roll(6);
+  for (const da::shape<3>& extents : shapes) {
+    auto values = roll.values<int>(extents.size(), -1000, 1000);
+    std::vector<Total> expected(values.begin(), values.end());
+    for (index_t at = 0; at < extents.size(); ++at) {
+      if (at / extents[2] % extents[1] > 0) expected[at] += expected[at - extents[2]];
+    }
+    const auto x = extents.size() > 99'999 ? da::to_device(values).reshape(extents)
+                                           : scattered(roll, values, extents);
+    const auto found = da::cumsum<Total>(x, axis(1)).to_vector();
+    CAPTURE(extents);
+    CHECK(first_wrong(extents.size(), [&](index_t at) { return found[at] == expected[at]; }) == -1);
+  }
+}
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("sort, argsort and topk are stable in a thread, a warp, a block and beyond", "",
@@ -144,27 +162,20 @@ TEST_CASE("medians and quantiles at the edges") {
 
 TEMPLATE_TEST_CASE("scans along an axis, by tiles of every width and by columns", "", std::int32_t,
                    std::int64_t) {
-  dice roll(6);
   const index_t columns = 1024 * index_t{da::current_device().multiprocessors};
-  std::vector<da::shape<3>> shapes{{2, 5000, 3},  {3, 70, 200}, {5, 4001, 1}, {3000, 7, 1},
-                                   {1, 1700, 65}, {700, 33, 2}, {40, 1, 5},   {2, 3, columns / 2}};
-  if (!da::is_simulated)  // Its blocks run one at a time, and never look back far.
-    shapes.insert(shapes.end(),
-                  {{1, 3'000'001, 7}, {3, 9'000'001, 1}, {2, 100'003, 64}, {1, 19, columns}});
-  for (const da::shape<3>& extents : shapes) {
-    auto values = roll.values<int>(extents.size(), -1000, 1000);
-    std::vector<TestType> expected(values.begin(), values.end());
-    for (index_t at = 0; at < extents.size(); ++at) {
-      if (at / extents[2] % extents[1] > 0) expected[at] += expected[at - extents[2]];
-    }
-    const auto x = da::to_device(values).reshape(extents);
-    const auto found =
-        da::cumsum<TestType>(extents.size() > 99'999 ? x.share() : scattered(roll, values, extents),
-                             axis(1))
-            .to_vector();
-    CAPTURE(extents);
-    CHECK(first_wrong(extents.size(), [&](index_t at) { return found[at] == expected[at]; }) == -1);
-  }
+  check_scans<TestType>({{2, 5000, 3},
+                         {3, 70, 200},
+                         {5, 4001, 1},
+                         {3000, 7, 1},
+                         {1, 1700, 65},
+                         {700, 33, 2},
+                         {40, 1, 5},
+                         {2, 3, columns / 2}});
+}
+
+TEMPLATE_TEST_CASE("scans look back over many tiles", "[large]", std::int32_t, std::int64_t) {
+  if (da::is_simulated) SKIP("its blocks run one at a time, and never look back far");
+  check_scans<TestType>({{1, 3'000'001, 7}, {3, 9'000'001, 1}, {2, 100'003, 64}, {1, 19, 300'000}});
 }
 
 TEST_CASE("a scan of halves doesn't stall at 2,048") {
