@@ -171,7 +171,7 @@ TEMPLATE_TEST_CASE("many updates of a small array are gathered by each block", "
                    std::int64_t) {
   using T = TestType;
   dice roll(9);
-  for (const auto [rows, width] : {std::pair(3, 1), std::pair(41, 5)}) {
+  for (const auto& [rows, width] : {std::pair(3, 1), std::pair(41, 5)}) {
     constexpr index_t count = 7001;
     const auto picks = roll.values<int>(count, -rows + 2, rows - 2);  // Some rows are left alone.
     const auto values = roll.values<int>(count * width, -99, 99);

@@ -32,7 +32,8 @@ struct table_operand {
 
 template <class Source, int K>
 struct table_operand<generated<Source>, K> {
-  [[nodiscard]] __device__ auto load(index_t start, const indices<K>& index) const {
+  [[nodiscard]] __device__ typename Source::value_type load(index_t start,
+                                                            const indices<K>& index) const {
     return generate_one<Source>(key, start + strided_offset(index, strides));
   }
 
