@@ -42,7 +42,7 @@ class foreign_graph {
 inline std::size_t pool_used_soon(std::size_t expected) {
   for (int tries = 0; tries < 200; ++tries) {
     da::synchronize();
-    if (da::memory_info().pool_used <= expected) break;
+    if (da::memory_info().pool_used == expected) break;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
   return da::memory_info().pool_used;
@@ -55,8 +55,7 @@ __global__ void triple(da::view<int> x) {
 TEST_CASE(
     "someone else's capture records ufuncs, reductions and launches, and keeps their arrays") {
   const foreign_stream stream;
-  da::synchronize();
-  const std::size_t before = da::memory_info().pool_used;
+  const std::size_t before = pool_used_soon(0);  // An earlier test's graph may still hold some.
   {
     constexpr int n = 30'011;
     delay();
@@ -78,7 +77,7 @@ TEST_CASE(
     CHECK(x.to_vector() == ints(n, 24));
     CHECK(total.item() == 24 * n);
   }
-  CHECK(pool_used_soon(before) <= before);
+  CHECK(pool_used_soon(before) == before);
 }
 
 TEST_CASE("someone else's capture may begin and end within a scope, or be named by a launch") {
@@ -121,8 +120,7 @@ TEST_CASE("someone else's capture survives calls that only name its stream, and 
   const auto make = [&] { return on(stream, [] { return da::ones<int>(1000); }); };
   const da::graph nothing = da::capture([] {});
   da::event point;
-  da::synchronize();
-  const std::size_t before = da::memory_info().pool_used;
+  const std::size_t before = pool_used_soon(0);  // An earlier test's graph may still hold some.
   {
     auto x = make();
     da::device_array<int> plain(3, da::memory::plain);
@@ -138,7 +136,7 @@ TEST_CASE("someone else's capture survives calls that only name its stream, and 
     }).replay(1);
     CHECK(x.to_vector() == ints(1000, 1));
   }
-  CHECK(pool_used_soon(before) <= before);
+  CHECK(pool_used_soon(before) == before);
 }
 
 TEST_CASE("a stream may be captured after it has coasted, while others wait for what it did") {

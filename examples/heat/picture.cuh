@@ -27,7 +27,7 @@ struct picture_layout {
 
   /// One pixel for each cell, or for every few if a side has more than 2,048.
   picture_layout(const da::shape<2>& plate, double coldest, double hottest)
-      : stride((std::max(plate[0], plate[1]) + 2047) / 2048),
+      : stride(cuda::ceil_div<da::index_t>(std::max(plate[0], plate[1]), 2048)),
         pixels(cuda::ceil_div<da::index_t>(plate[0], stride) + 2 * frame,
                cuda::ceil_div<da::index_t>(plate[1], stride) + 2 * frame),
         low(coldest),

@@ -23,13 +23,8 @@ __device__ T* element(da::view<T, 2> d, unsigned row, unsigned col) {
 }
 
 template <class T>
-__device__ T value_at(const T* from) {
-  return from != nullptr ? *from : T{unreachable<T>};
-}
-
-template <class T>
 __device__ void load(shared_tile<T>& to, const T* from) {
-  to(threadIdx.y, threadIdx.x) = value_at(from);
+  to(threadIdx.y, threadIdx.x) = from != nullptr ? *from : T{unreachable<T>};
 }
 
 /// Relaxes `own`, which is also `to_k` or `from_k`, through node `k`. Row and column `k`
@@ -82,14 +77,13 @@ __global__ void bulk_phase(da::view<T, 2> d, unsigned round) {
   if (blockIdx.x == round || blockIdx.y == round) return;
   __shared__ shared_tile<T> to_k;
   __shared__ shared_tile<T> from_k;
-  T* const mine = element(d, blockIdx.y, blockIdx.x);
-  auto best = +value_at(mine);  // All three loads are in flight together.
-  const T into = value_at(element(d, blockIdx.y, round));
-  from_k(threadIdx.y, threadIdx.x) = value_at(element(d, round, blockIdx.x));
-  to_k(threadIdx.y, threadIdx.x) = into;
+  load(to_k, element(d, blockIdx.y, round));
+  load(from_k, element(d, round, blockIdx.x));
   __syncthreads();
 
+  T* const mine = element(d, blockIdx.y, blockIdx.x);
   if (mine == nullptr) return;
+  auto best = +*mine;
   for (int k = 0; k < tile; ++k) best = min(best, to_k(threadIdx.y, k) + from_k(k, threadIdx.x));
   *mine = T(best);
 }

@@ -181,13 +181,11 @@ auto count_bins(const device_array<const T>& values, index_t bins, const Binning
   const partial_bins<Weights> own(bins);
   const std::size_t bytes = own.shared_bytes();
   const auto kernel = histogram_kernel<T, Binning, Weights>;
-  int resident = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, address_of(kernel),
-                                                      histogram_block_size, bytes),
-        "computing the occupancy", where);
+  const index_t wave = blocks_in_wave(address_of(kernel), histogram_block_size, bytes,
+                                      current_context(where), where);
   // One wave, and never so few that a block's 32-bit count could wrap.
   const index_t blocks = std::clamp<index_t>(
-      resident * current_context(where).limits.multiprocessors, values.size() >> 31,
+      wave, values.size() >> 31,
       ceil_div<index_t>(values.size(), histogram_block_size * histogram_unroll));
   launch(kernel,
          {.grid = blocks, .block = histogram_block_size, .shared_bytes = bytes, .where = where},

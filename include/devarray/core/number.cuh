@@ -77,6 +77,12 @@ inline constexpr T highest = std::numeric_limits<T>::max();
 template <std::integral T>
 inline constexpr T lowest = std::numeric_limits<T>::min();
 
+/// The value that none is above, if `Largest`, or else below.
+template <bool Largest, class T, class Limits = std::numeric_limits<T>>
+inline constexpr T extreme_value =
+    Limits::has_infinity ? T(Largest ? Limits::infinity() : -Limits::infinity())
+                         : (Largest ? Limits::max() : Limits::min());
+
 /// Truncates towards 0. Past `To`'s range it gives the nearest end, and for a NaN 0, where a cast
 /// gives one thing on a GPU and another on the host.
 template <std::integral To, std::floating_point From>

@@ -110,12 +110,6 @@ struct fold_reducer : basic_reducer {
   state neutral;
 };
 
-/// The value that none is above, if `Largest`, or else below.
-template <bool Largest, class T, class Limits = std::numeric_limits<T>>
-inline constexpr T extreme_value =
-    Limits::has_infinity ? T(Largest ? Limits::infinity() : -Limits::infinity())
-                         : (Largest ? Limits::max() : Limits::min());
-
 /// `extreme_fn` in one instruction, where there is one. It differs only in which zero it picks.
 template <bool Largest>
 struct quick_extreme_fn {

@@ -63,20 +63,17 @@ struct scatter_fn {
   index_bounds<K> bounds;
 };
 
-/// `writes` gives `pending_write`s, all of them to `T`s within `target`.
-template <class T, int N, class Writes>
-void commit_all(store_op /*op*/, const shape<N>& extents, byte_span /*target*/,
-                const Writes& writes, const call_site& where) {
-  map_disjoint<position>(extents, operand::counting(extents, c_strides(extents)), writes, where);
+/// Plain stores can't be tallied, and nor can updates of a type with no atomic of its own.
+template <class T, class Op, int N, class Writes>
+bool tallied(Op /*op*/, const shape<N>& /*extents*/, byte_span /*target*/, const Writes& /*writes*/,
+             const call_site& /*where*/) {
+  return false;
 }
 
-template <class T, atomic_op Op, int N, class Writes>
-void commit_all(accumulate_op<Op> /*op*/, const shape<N>& extents, byte_span target,
-                const Writes& writes, const call_site& where) {
-  if constexpr (atomic_number<T>) {
-    if (try_tally<Op, T>(extents, target, writes, where)) return;
-  }
-  commit_all<T>(store_op(), extents, target, writes, where);
+template <atomic_number T, atomic_op Op, int N, class Writes>
+bool tallied(accumulate_op<Op> /*op*/, const shape<N>& extents, byte_span target,
+             const Writes& writes, const call_site& where) {
+  return try_tally<Op, T>(extents, target, writes, where);
 }
 
 /// Nothing that the terms read may overlap `target`.
@@ -92,7 +89,9 @@ void scatter_disjoint(const call_site& where, const device_array<T, N>& target, 
     const auto all =
         combine<false>(where, scatter_fn<Op, sizeof...(Picks)>{bounds}, std::move(values),
                        std::move(wanted), std::move(table), std::move(places)...);
-    commit_all<T>(Op(), extents, span, all.body, where);
+    if (tallied<T>(Op(), extents, span, all.body, where)) return;
+    map_disjoint<position>(extents, operand::counting(extents, c_strides(extents)), all.body,
+                           where);
   };
   with_lookup(write, where, as_term(target, where), std::move(picks)...);
 }

@@ -18,6 +18,11 @@ concept atomic_number =
 
 enum class atomic_op : std::uint8_t { add, min, max };
 
+/// What `Op` makes of two values.
+template <atomic_op Op>
+using atomic_fn =
+    std::conditional_t<Op == atomic_op::add, add_fn, extreme_fn<Op == atomic_op::max>>;
+
 template <class T>
 using atomic_bits = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
 
@@ -73,11 +78,9 @@ __device__ void atomic_accumulate(T* target, T value) {
     atomic_accumulate<Op>(parts, value.real());
     atomic_accumulate<Op>(parts + 1, value.imag());
   } else {
-    using combine =
-        std::conditional_t<Op == atomic_op::add, add_fn, extreme_fn<Op == atomic_op::max>>;
 #  if defined(DEVARRAY_SIMULATOR)
     simulator::read_modify_write(reinterpret_cast<bits_t<T>*>(target), [&](bits_t<T> old) {
-      return copy_bits<bits_t<T>>(convert<T>(combine()(copy_bits<T>(old), value)));
+      return copy_bits<bits_t<T>>(convert<T>(atomic_fn<Op>()(copy_bits<T>(old), value)));
     });
 #  else
     const auto offset =
@@ -85,7 +88,7 @@ __device__ void atomic_accumulate(T* target, T value) {
     auto* const word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(target) - offset);
     for (unsigned seen = *static_cast<volatile unsigned*>(word);;) {
       const auto old = static_cast<bits_t<T>>(seen >> 8 * offset);
-      const auto next = copy_bits<bits_t<T>>(convert<T>(combine()(copy_bits<T>(old), value)));
+      const auto next = copy_bits<bits_t<T>>(convert<T>(atomic_fn<Op>()(copy_bits<T>(old), value)));
       const unsigned before = atomicCAS(word, seen, seen ^ (unsigned(old ^ next) << 8 * offset));
       if (before == seen) return;
       seen = before;

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -51,26 +50,19 @@ class block_bins {
   /// Calls `use(bin, total)` in one thread for each bin that has changed.
   template <std::invocable<int, T> Use>
   __device__ void drain(const Use& use) const {
-    using combine =
-        std::conditional_t<Op == atomic_op::add, add_fn, extreme_fn<Op == atomic_op::max>>;
     __syncthreads();
     for (int bin = int(threadIdx.x); bin < count_; bin += int(blockDim.x)) {
       T total = blank;
       DEVARRAY_ROLLED
-      for (int k = 0; k < copies(); ++k) total = combine()(total, slot(bin, bin + k));
+      for (int k = 0; k < copies(); ++k) total = atomic_fn<Op>()(total, slot(bin, bin + k));
       if (copy_bits<bits_t<T>>(total) != copy_bits<bits_t<T>>(T{blank})) use(bin, total);
     }
   }
 
  private:
-  using limits = std::numeric_limits<T>;
-
   /// It leaves any value as it is.
-  static constexpr T blank = Op == atomic_op::add ? T(-0.0)
-                             : !limits::has_infinity
-                                 ? (Op == atomic_op::min ? limits::max() : limits::min())
-                             : Op == atomic_op::min ? limits::infinity()
-                                                    : T(-limits::infinity());
+  static constexpr T blank =
+      Op == atomic_op::add ? T(-0.0) : extreme_value<Op == atomic_op::min, T>;
 
   /// Only 32-bit integers have atomics of their own there. Others try again when they collide, so
   /// each lane gets its own copy of the bins, in its own banks, as far as there is room.

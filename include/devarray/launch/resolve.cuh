@@ -107,11 +107,8 @@ class config_resolver {
   }
 
   [[nodiscard]] index_t resident_blocks(dim3 block, std::size_t shared) const {
-    int blocks = 0;
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-              &blocks, kernel_, static_cast<int>(block.x * block.y * block.z), shared),
-          "computing the occupancy", where_);
-    return index_t{std::max(blocks, 1)} * limits_.multiprocessors;
+    return blocks_in_wave(kernel_, static_cast<int>(block.x * block.y * block.z), shared, context_,
+                          where_);
   }
 
   [[nodiscard]] index_t preferred_threads() const {

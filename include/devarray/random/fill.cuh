@@ -43,6 +43,16 @@ struct integer_distribution {
   std::uint64_t count;
 };
 
+/// The `step`th pack of a sequence.
+template <class Distribution>
+__device__ typename Distribution::values draw_pack(const Distribution& distribution,
+                                                   const source_key& key, std::uint64_t step) {
+  random_sequence source(key.seed, key.sequence, step);
+  typename Distribution::values drawn;
+  distribution(source, drawn);
+  return drawn;
+}
+
 /// The same values, for a `generated` operand.
 template <real_float T, class Distribution>
 struct draws {
@@ -51,10 +61,7 @@ struct draws {
   static constexpr int count = sizeof(group) / sizeof(T);
 
   __device__ static group make(const source_key& key, std::uint64_t step) {
-    random_sequence source(key.seed, key.sequence, step);
-    group drawn;
-    Distribution()(source, drawn);
-    return drawn;
+    return draw_pack(Distribution(), key, step);
   }
 };
 
@@ -77,10 +84,7 @@ __global__ void __launch_bounds__(random_block_size)
   using values = typename Distribution::values;
   constexpr int width = sizeof(values) / sizeof(T);
   const auto draw = [&](index_t step) {
-    random_sequence source(seed, sequence, static_cast<std::uint64_t>(step));
-    values drawn;
-    distribution(source, drawn);
-    return drawn;
+    return draw_pack(distribution, {seed, sequence}, static_cast<std::uint64_t>(step));
   };
   constexpr index_t per_block = random_packs_per_thread * random_block_size;
   const index_t first = blockIdx.x * per_block + threadIdx.x;

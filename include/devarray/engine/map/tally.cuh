@@ -48,10 +48,8 @@ bool try_tally(const shape<N>& extents, byte_span target,
   const auto kernel =
       tally_kernel<width, unroll, rank, Op, T, Formula, device_inputs<int, rank, Inputs...>>;
   operation op(where);
-  int resident = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, address_of(kernel),
-                                                      map_tuning::block_size, bins.shared_bytes()),
-        "computing the occupancy", where);
+  const index_t wave = blocks_in_wave(address_of(kernel), map_tuning::block_size,
+                                      bins.shared_bytes(), op.context(), where);
 
   plan work(extents);
   work.add_outputs(op, operand::counting(extents, c_strides(extents)));
@@ -62,8 +60,7 @@ bool try_tally(const shape<N>& extents, byte_span target,
     const index_t worthwhile = ceil_div(piece.size(piece.kept), block_share);
     const tile_shape tile = arrange_map(piece, width, unroll);
     const tiling<rank> space(piece, piece.kept, map_tuning::block_bits, tile);
-    const index_t blocks = std::min<index_t>(
-        {space.tiles, worthwhile, index_t{resident} * op.context().limits.multiprocessors});
+    const index_t blocks = std::min<index_t>({space.tiles, worthwhile, wave});
     launch_schedule(op, "tally", piece, kernel,
                     {.grid = static_cast<unsigned>(blocks),
                      .block = map_tuning::block_size,

@@ -16,6 +16,7 @@ template <class Out, std::uint64_t Sides, std::uint64_t Flat, int N, class Stage
 bool run_bodies(const shape<N>& extents, unsigned axes, output_list out,
                 const program<Stages, Outcome, Slots...>& source, const Reducer& reducer,
                 const call_site& where) {
+  using pairs_tuning::bodies_in_thread, pairs_tuning::few_components, pairs_tuning::most_components;
   reduce_scratch scratch;
   operation op(where);
   plan work(extents, axes);

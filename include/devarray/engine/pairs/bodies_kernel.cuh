@@ -14,14 +14,6 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// The most components that the kernel takes. Up to `few_components` have a kernel of their own.
-inline constexpr int most_components = 8;
-inline constexpr int few_components = 3;
-
-/// A thread's own bodies. With one, reading the others from shared memory limits the speed.
-template <int Width>
-inline constexpr int bodies_in_thread = Width <= few_components ? 2 : 1;
-
 /// Axis 0 has the streamed bodies, axis 1 the threads' own, and the last the components.
 template <int Rank>
 struct bodies_space {
@@ -64,7 +56,7 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size,
                   Reducer reducer, Out out, part_board board) {
   constexpr int width = Slots::width;
   constexpr unsigned block = pairs_tuning::bodies_block_size;
-  constexpr int own_count = bodies_in_thread<width>;
+  constexpr int own_count = pairs_tuning::bodies_in_thread<width>;
   coordinates<Rank> first_home{};
   first_home.template set<0>(space.blocks.split(blockIdx.x));
   const unsigned first_own = (first_home.along[1] * block + threadIdx.x) * own_count;

@@ -11,8 +11,7 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 
 /// One term of neighbouring rows.
 template <class T>
-struct alignas(std::min<std::size_t>(pairs_tuning::group * sizeof(T), max_access_bytes)) row_group
-    : uninitialised<T, pairs_tuning::group> {};
+using row_group = pack<T, pairs_tuning::group>;
 
 /// What one input has of a tile.
 struct tile_side {

@@ -34,7 +34,15 @@ inline constexpr index_t least_stored_side = 8;
 /// A block's threads, and the bodies that it stages at a time.
 inline constexpr int bodies_block_size = 128;
 
+/// The most components that the kernel takes. Up to `few_components` have a kernel of their own.
+inline constexpr int most_components = 8;
+inline constexpr int few_components = 3;
+
+/// A thread's own bodies. With one, reading the others from shared memory limits the speed.
+template <int Width>
+inline constexpr int bodies_in_thread = Width <= few_components ? 2 : 1;
+
 /// Blocks of bodies on a multiprocessor. The streamed side is split to give it so many.
-constexpr int bodies_blocks(index_t components) { return components <= 3 ? 8 : 4; }
+constexpr int bodies_blocks(index_t components) { return components <= few_components ? 8 : 4; }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail::pairs_tuning

@@ -48,6 +48,15 @@ inline const kernel_facts& facts_of(const void* kernel, int device, const call_s
   return added->facts;
 }
 
+/// How many blocks of `kernel` the whole device holds at once.
+inline index_t blocks_in_wave(const void* kernel, int threads, std::size_t shared_bytes,
+                              const device_context& context, const call_site& where) {
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_bytes),
+        "computing the occupancy", where);
+  return index_t{std::max(blocks, 1)} * context.limits.multiprocessors;
+}
+
 template <class... Params>
 const void* address_of(void (*kernel)(Params...)) {
   return reinterpret_cast<const void*>(kernel);
