@@ -118,6 +118,12 @@ struct device_operand {
         step(elements),
         packs(packing_of(in, elements, width)) {}
 
+  device_operand(const dense_run& run, const operand& aligned)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      : data(reinterpret_cast<T*>(aligned.origin)),
+        step(run.element_steps<Offset, Rank>()),
+        packs(packing::whole) {}
+
   __device__ loaded_t<T> at(const coordinates<Rank>& place, int i) const {
     return data[step.to(place, i)];
   }

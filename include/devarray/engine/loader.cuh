@@ -31,6 +31,9 @@ class device_inputs {
   device_inputs(const plan& work, std::span<const mapping> inputs, index_t width)
       : device_inputs(work, inputs.first(sizeof...(Inputs)), width, each()) {}
 
+  device_inputs(const dense_run& run, std::span<const operand> inputs)
+      : device_inputs(run, inputs, each()) {}
+
   /// Issues all of a patch's loads before any is used.
   template <int W, int U>
   __device__ fragments<W, U> load(const patch<W, U, Rank>& from) const {
@@ -68,6 +71,12 @@ class device_inputs {
     if ((is_whole(nth<Is>(operands)) && ...)) return;
     how_ = (inputs[Is].steps_like(inputs[0]) && ...) ? loading::alike : loading::mixed;
   }
+
+  template <std::size_t... Is>
+  device_inputs([[maybe_unused]] const dense_run& run,
+                [[maybe_unused]] std::span<const operand> inputs,
+                std::index_sequence<Is...> /*each*/)
+      : operands{{{run, inputs[Is]}}...} {}
 
   template <class T>
   static bool is_whole([[maybe_unused]] const device_operand<const T, Offset, Rank>& input) {

@@ -27,6 +27,8 @@ struct widest<several<T, Rest...>> : std::conditional_t<(pack_width<T> > pack_wi
 
 template <class Out, std::signed_integral Offset, int Rank>
 struct device_output : device_operand<Out, Offset, Rank> {
+  device_output(const dense_run& run, const operand& out)
+      : device_operand<Out, Offset, Rank>(run, out) {}
   device_output(const plan& work, std::span<const mapping> outputs, index_t width)
       : device_operand<Out, Offset, Rank>(work, outputs[0], width) {}
 };

@@ -77,6 +77,8 @@ struct patch {
 template <std::signed_integral Offset, int Rank>
 struct steps {
   steps() = default;
+  steps(Offset stride, Offset in_pack, Offset in_patch)
+      : strides{stride}, neighbour(in_pack), leap(in_patch) {}
   explicit steps(const mapping& from)
       : neighbour(static_cast<Offset>(from.neighbour)), leap(static_cast<Offset>(from.leap)) {
     for (int axis = 0; axis < Rank; ++axis) strides[axis] = static_cast<Offset>(from.strides[axis]);
@@ -102,6 +104,25 @@ struct steps {
   Offset leap;
 };
 
+/// One run of elements, cut into packs of neighbours and patches of packs that lie far apart.
+struct dense_run {
+  dense_run(int element_count, int pack_width, int unroll)
+      : elements(element_count),
+        width(pack_width),
+        packs(ceil_div(elements, width)),
+        patches(ceil_div(packs, unroll)) {}
+
+  template <std::signed_integral Offset, int Rank>
+  [[nodiscard]] steps<Offset, Rank> element_steps() const {
+    return {width, 1, width * patches};
+  }
+
+  int elements;
+  int width;
+  int packs;
+  int patches;
+};
+
 /// Finds how much of a patch lies within the plan.
 template <std::signed_integral Offset, int Rank>
 struct edges {
@@ -110,6 +131,12 @@ struct edges {
         leap_steps(from.leap_edge),
         pack_origin(static_cast<Offset>(from.pack_edge.origin)),
         leap_origin(static_cast<Offset>(from.leap_edge.origin)) {}
+
+  explicit edges(const dense_run& run)
+      : pack_steps(run.element_steps<Offset, Rank>()),
+        leap_steps(1, 0, run.patches),
+        pack_origin(-run.elements),
+        leap_origin(-run.packs) {}
 
   /// For a thread with nothing to do, which should still take the same branches as its warp.
   template <int Width, int Unroll>
@@ -169,6 +196,15 @@ struct tiling {
     tiles_in_row = divisor(groups_in(row + skew, x_bits));
     tiles = tiles_in_row.value * groups_in(count / row, bits - x_bits);
   }
+
+  tiling(const dense_run& run, int group_bits)
+      : axes{},
+        count(static_cast<unsigned>(run.patches)),
+        bits(group_bits),
+        x_bits(bits),
+        skew(0),
+        row(count),
+        tiles(groups_in(count, bits)) {}
 
   static unsigned groups_in(unsigned things, int size_bits) {
     return (things + ~(~0U << size_bits)) >> size_bits;

@@ -20,20 +20,26 @@ __global__ void __launch_bounds__(map_tuning::block_size)
   out.store(mine, compute(formula, inputs.load(mine), mine));
 }
 
+template <int N, class Out, class Formula, class... Inputs>
+struct map_kernel_for {
+  static constexpr int rank = std::max(N, 1);
+  static constexpr int width = map_tuning::width<N, Out, Inputs...>;
+  static constexpr int unroll = map_tuning::unroll<N, width, Inputs...>;
+  static constexpr auto kernel =
+      &map_kernel<width, unroll, rank, Formula, device_output<Out, int, rank>,
+                  device_inputs<int, rank, Inputs...>>;
+};
+
 /// `work` must fit 31 bits.
 template <int N, class Out, class... Inputs, class Formula>
 void launch_map(const operation& op, plan& work, const Formula& formula) {
-  constexpr int rank = std::max(N, 1);
-  constexpr int width = map_tuning::width<N, Out, Inputs...>;
-  constexpr int unroll = map_tuning::unroll<N, width, Inputs...>;
-  const tile_shape tile = arrange_map(work, width, unroll);
-  const tiling<rank> space(work, work.kept, map_tuning::block_bits, tile);
-  launch_schedule(op, "map", work,
-                  map_kernel<width, unroll, rank, Formula, device_output<Out, int, rank>,
-                             device_inputs<int, rank, Inputs...>>,
+  using chosen = map_kernel_for<N, Out, Formula, Inputs...>;
+  const tile_shape tile = arrange_map(work, chosen::width, chosen::unroll);
+  const tiling<chosen::rank> space(work, work.kept, map_tuning::block_bits, tile);
+  launch_schedule(op, "map", work, chosen::kernel,
                   {.grid = space.tiles, .block = map_tuning::block_size}, space,
-                  edges<int, rank>(work), formula, {work, work.outputs(), width},
-                  {work, work.inputs(), width});
+                  edges<int, chosen::rank>(work), formula, {work, work.outputs(), chosen::width},
+                  {work, work.inputs(), chosen::width});
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

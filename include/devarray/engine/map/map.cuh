@@ -1,6 +1,7 @@
 // The elementwise schedule: `out = formula(inputs...)` at each element, for any strides.
 #pragma once
 
+#include <devarray/engine/map/dense.cuh>
 #include <devarray/engine/map/tiles.cuh>
 #include <devarray/engine/overlap.cuh>
 
@@ -26,6 +27,9 @@ void map_disjoint(const shape<N>& extents, output_list out,
 #if defined(DEVARRAY_HAS_KERNELS)
   operation op(where);
   if (extents.size() == 0) return;
+  if constexpr (may_be_dense<Out, Inputs...>) {
+    if (try_map_dense<Out>(op, extents, out[0], source)) return;
+  }
   plan work(extents);
   work.add_outputs(op, out);
   work.add_inputs(op, source.operands, source.side.tables);
