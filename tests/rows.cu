@@ -68,7 +68,17 @@ TEST_CASE("a chain along any axes, of any strides, is one kernel and matches the
   }
 }
 
+__global__ void idle_kernel() {}
+
+/// It goes by what the code was built for, which may be older than the card.
+int blocks_in_cluster() {
+  cudaFuncAttributes built{};
+  REQUIRE(cudaFuncGetAttributes(&built, idle_kernel) == cudaSuccess);
+  return !da::is_simulated && built.ptxVersion >= 90 ? 8 : 1;
+}
+
 TEST_CASE("rows of every width, in registers, in shared memory, in a cluster, or read again") {
+  const int blocks = blocks_in_cluster();
   dice roll(1);
   std::vector<index_t> widths{1,   2,   3,    4,    5,    16,     32,    33,
                               100, 511, 1024, 8192, 8193, 20'001, 70'000};
@@ -83,8 +93,6 @@ TEST_CASE("rows of every width, in registers, in shared memory, in a cluster, or
       const auto result = da::eval(softmax(a, keepdims(k)));
       CHECK(is_softmax(result, x, {k}, 2e-6));
       CHECK(all_of(result == da::eval(softmax(a, keepdims(k)))).item());
-      const int blocks =
-          !da::is_simulated && da::current_device().compute_capability.major >= 9 ? 8 : 1;
       // Registers hold the first 8,192 of each block.
       const bool is_held = width <= blocks * (8'192 + shared_limit() / 32'768 * 8'192);
       if (k == 1)

@@ -3,6 +3,9 @@
 
 #include <cuda/std/complex>
 
+#include <sys/resource.h>
+
+#include <csignal>
 #include <iostream>
 
 namespace da = devarray;
@@ -16,6 +19,12 @@ bool take_as(const da::npz_archive& in, const std::string& name, std::vector<da:
   if (shows) std::cout << name << ": " << values << '\n';
   out.push_back(da::named(name, values.flip().copy().flip()));
   return true;
+}
+
+void fill_the_disk() {
+  std::signal(SIGXFSZ, SIG_IGN);
+  const rlimit bytes{300, 300};
+  setrlimit(RLIMIT_FSIZE, &bytes);
 }
 
 void manual() {
@@ -42,7 +51,8 @@ int main(int argc, char** argv) try {
                           take_as<double, 2>(in, name, out, shows);
     if (!is_known) static_cast<void>(in.get<double, 2>(name));  // For its error.
   }
-  if (words[0] == "copy") da::save_npz(words.at(2), out);
+  if (words[0] == "full") fill_the_disk();
+  if (words[0] == "copy" || words[0] == "full") da::save_npz(words.at(2), out);
   if (words[0] == "deflate") da::save_npz_compressed(words.at(2), out);
   if (words[0] == "twice") da::save_npz(words.at(2), out.at(0), out.at(0));
   if (words[0] == "missing") static_cast<void>(in.info(words.at(2)));

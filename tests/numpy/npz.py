@@ -2,8 +2,6 @@
 
 import io
 import os
-import resource
-import signal
 import struct
 import subprocess
 import sys
@@ -36,10 +34,8 @@ class Archives(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         os.chdir(scratch.name)
 
-    def call(self, command: str, status: int = 0, **options: Any) -> str:
-        result = subprocess.run(
-            [PROGRAM, *command.split()], capture_output=True, text=True, **options
-        )
+    def call(self, command: str, status: int = 0) -> str:
+        result = subprocess.run([PROGRAM, *command.split()], capture_output=True, text=True)
         self.assertEqual(result.returncode, status, result.stderr)
         return str(result.stdout + result.stderr)
 
@@ -124,16 +120,10 @@ class Archives(unittest.TestCase):
             self.assertGreater(refused, 15)
 
     def test_a_failed_save_leaves_the_old_file(self) -> None:
-        def fill_the_disk() -> None:
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
-
         np.savez("in.npz", **SMALL)
         Path("old.npz").write_text("old")
         self.assertIn("'u': another has that name", self.call("twice in.npz old.npz", 1))
-        self.assertIn(
-            "old.npz: can't write it", self.call("copy in.npz old.npz", 1, preexec_fn=fill_the_disk)
-        )
+        self.assertIn("old.npz: can't write it", self.call("full in.npz old.npz", 1))
         self.assertEqual(Path("old.npz").read_text(), "old")
         self.assertEqual(sorted(os.listdir()), ["in.npz", "old.npz"])
 

@@ -13,6 +13,8 @@ __global__ void dot(const half2* a, const half2* b, int n, float* result, half* 
   if (threadIdx.x % 2 == 0) atomicAdd(result, __low2float(sum) + __high2float(sum));
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
   atomicAdd(count, __int2half_rn(1));
+#else
+  if (threadIdx.x == 0) *count = __int2half_rn(blockDim.x);
 #endif
 }
 
