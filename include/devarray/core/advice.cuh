@@ -38,7 +38,8 @@ struct platform {
 /// A sentence to follow CUDA's own, or nothing. Only the errors that need it call `look`.
 inline std::string advice(cudaError_t code, platform (*look)() = platform::current) {
   constexpr const char* no_gpu =
-      ". No usable GPU was found; devarray_use_simulator() builds a program for the CPU";
+      ". No usable GPU was found; to run on the CPU, build with devarray-sim in place of nvcc, or "
+      "with devarray_use_simulator() in CMake";
   switch (code) {
     case cudaErrorNoDevice: return no_gpu;
     case cudaErrorInsufficientDriver:
