@@ -47,6 +47,35 @@ bool is_softmax(const Array& found, const host_model<double>& x, const std::vect
          }) == -1;
 }
 
+__global__ void idle_kernel() {}
+
+/// It goes by what the code was built for, which may be older than the card.
+int blocks_in_cluster() {
+  cudaFuncAttributes built{};
+  REQUIRE(cudaFuncGetAttributes(&built, idle_kernel) == cudaSuccess);
+  return !da::is_simulated && built.ptxVersion >= 90 ? 8 : 1;
+}
+
+/// The softmax of `count` rows of each width, and of as many columns.
+void check_widths(index_t count, std::initializer_list<index_t> widths) {
+  const int blocks = blocks_in_cluster();
+  dice roll(1);
+  for (const index_t width : widths) {
+    for (const int k : {0, 1}) {
+      const auto x = random_reals(roll, k == 1 ? place{count, width} : place{width, count}, -3, 3);
+      const auto a = as_floats<2>(roll, x);
+      CAPTURE(width, k);
+      const auto result = da::eval(softmax(a, keepdims(k)));
+      CHECK(is_softmax(result, x, {k}, 2e-6));
+      CHECK(all_of(result == da::eval(softmax(a, keepdims(k)))).item());
+      // Registers hold the first 8,192 of each block.
+      const bool is_held = width <= blocks * (8'192 + shared_limit() / 32'768 * 8'192);
+      if (k == 1)
+        CHECK(explain(softmax(a, keepdims(k))).starts_with(is_held ? "1. rows" : "1. reduce"));
+    }
+  }
+}
+
 }  // namespace
 
 TEST_CASE("a chain along any axes, of any strides, is one kernel and matches the model") {
@@ -68,37 +97,15 @@ TEST_CASE("a chain along any axes, of any strides, is one kernel and matches the
   }
 }
 
-__global__ void idle_kernel() {}
-
-/// It goes by what the code was built for, which may be older than the card.
-int blocks_in_cluster() {
-  cudaFuncAttributes built{};
-  REQUIRE(cudaFuncGetAttributes(&built, idle_kernel) == cudaSuccess);
-  return !da::is_simulated && built.ptxVersion >= 90 ? 8 : 1;
+TEST_CASE("rows of every width, in registers, in shared memory, in a cluster, or read again") {
+  check_widths(37, {1, 2, 3, 4, 5, 16, 32, 33, 100, 511});
+  check_widths(2, {1024, 8192, 8193, 20'001, 70'000});
 }
 
-TEST_CASE("rows of every width, in registers, in shared memory, in a cluster, or read again") {
-  const int blocks = blocks_in_cluster();
-  dice roll(1);
-  std::vector<index_t> widths{1,   2,   3,    4,    5,    16,     32,    33,
-                              100, 511, 1024, 8192, 8193, 20'001, 70'000};
-  if (!da::is_simulated)
-    widths.insert(widths.end(), {32'768, 131'073, 262'144, 400'000, 3'000'001});
-  for (const index_t width : widths) {
-    for (const int k : {0, 1}) {
-      const index_t count = width < 1000 ? 37 : da::is_simulated || width > 100'000 ? 2 : 150;
-      const auto x = random_reals(roll, k == 1 ? place{count, width} : place{width, count}, -3, 3);
-      const auto a = as_floats<2>(roll, x);
-      CAPTURE(width, k);
-      const auto result = da::eval(softmax(a, keepdims(k)));
-      CHECK(is_softmax(result, x, {k}, 2e-6));
-      CHECK(all_of(result == da::eval(softmax(a, keepdims(k)))).item());
-      // Registers hold the first 8,192 of each block.
-      const bool is_held = width <= blocks * (8'192 + shared_limit() / 32'768 * 8'192);
-      if (k == 1)
-        CHECK(explain(softmax(a, keepdims(k))).starts_with(is_held ? "1. rows" : "1. reduce"));
-    }
-  }
+TEST_CASE("more long rows than the card has multiprocessors, and rows of millions", "[large]") {
+  if (da::is_simulated) SKIP("too large for the simulator");
+  check_widths(150, {1024, 8192, 8193, 20'001, 32'768, 70'000});
+  check_widths(2, {131'073, 262'144, 400'000, 3'000'001});
 }
 
 TEMPLATE_TEST_CASE("rows in every floating type", "", __half, __nv_bfloat16, double) {
