@@ -13,7 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-sys.path[:0] = [sys.argv.pop(1), str(Path(__file__).parent.parent / "examples" / "python")]
+# In place of this folder, whose numpy/ would pass for NumPy where that is missing.
+sys.path[:1] = [sys.argv.pop(1), str(Path(__file__).parent.parent / "examples" / "python")]
 ON_GPU = sys.argv.pop(1) == "gpu"
 WANTED = ["torch", "cupy"] if ON_GPU else ["numpy", "torch"]
 LIBRARIES = [import_module(name) for name in WANTED if find_spec(name)]
