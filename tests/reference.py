@@ -23,7 +23,7 @@ SCOPES = Kind.NAMESPACE, Kind.CLASS_DECL, Kind.STRUCT_DECL, Kind.CLASS_TEMPLATE,
 INTERNAL = set(
     """detail simulator expression expression_tuple fused ufunc gufunc none_t range::end
     range::selection range::within fitted_config::request fitted_config::wanted stream_ref::resolve
-    npz_member::header npz_member::bytes operand_type""".split()
+    npz_member::header npz_member::bytes""".split()
 )
 
 

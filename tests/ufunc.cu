@@ -161,3 +161,15 @@ TEST_CASE("any shift count is defined") {
   CHECK((5 << counts).to_vector() == ints{10, 0, 0});
   CHECK((-8 >> counts).to_vector() == ints{-4, -1, -1});
 }
+
+TEST_CASE("an operator can be named, and still gives its line") {
+  auto a = da::to_device({1, 2, 3});
+  const auto b = da::to_device({1, 2});
+  CHECK(da::operator-(da::operator*(2, a)).to_vector() == std::vector{-2, -4, -6});
+  da::operator+=(a, 1);
+  CHECK(a.to_vector() == std::vector{2, 3, 4});
+  CHECK_LOCATED(shape_error, "(3,) and (2,)", da::operator+(a, b));
+  using namespace devarray;
+  CHECK_LOCATED(shape_error, "(3,) and (2,)", a == b);
+  CHECK_LOCATED(shape_error, "(3,) and (2,)", a *= b);
+}

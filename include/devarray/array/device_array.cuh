@@ -1,5 +1,6 @@
 #pragma once
 
+#include <devarray/array/located_operand.cuh>
 #include <devarray/array/pinned_array.cuh>
 #include <devarray/array/transfer.cuh>
 #include <devarray/array/views.cuh>
@@ -17,11 +18,6 @@ void evaluate(const handle<T, N>& out, E&& source, const call_site& where);
 
 template <class T, lazy E>
 auto evaluate_new(E&& source, const call_site& where);
-
-namespace mixin {
-template <class Derived>
-class operators;  // NOLINT(bugprone-crtp-constructor-accessibility): it never casts to Derived.
-}  // namespace mixin
 
 /// The library's way in and out of a `device_array`.
 struct access {

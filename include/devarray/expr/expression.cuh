@@ -5,21 +5,6 @@
 
 namespace devarray::inline DEVARRAY_ABI {
 
-namespace detail {
-
-/// An expression inside `fuse`, which may be named but not run.
-template <class E>
-concept symbolic = std::remove_cvref_t<E>::is_symbolic;
-
-/// A named expression would quietly read its arrays as they are when it is used.
-template <class E>
-constexpr void require_temporary() {
-  static_assert(!lazy<E> || symbolic<E> || (!std::is_lvalue_reference_v<E> && !std::is_const_v<E>),
-                "an expression can't be used through a name: write auto x = da::eval(p / q)");
-}
-
-}  // namespace detail
-
 // Defines a member for a temporary, and for a name, which is an error outside `fuse`.
 #define DEVARRAY_VIEW(signature, view, ...)                           \
   [[nodiscard]] auto signature&& {                                    \
