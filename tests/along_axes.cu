@@ -65,6 +65,14 @@ void check_scans(std::initializer_list<da::shape<3>> shapes) {
   }
 }
 
+struct counting_fn {
+  __device__ float operator()(float x) const {
+    da::atomic_add(*calls, 1);
+    return x;
+  }
+  int* calls;
+};
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("sort, argsort and topk are stable in a thread, a warp, a block and beyond", "",
@@ -103,6 +111,65 @@ TEMPLATE_TEST_CASE("sort, argsort and topk are stable in a thread, a warp, a blo
                    }) == -1;
           }) == -1);
   }
+}
+
+TEST_CASE("a formula is sorted and selected from as its stored values are") {
+  dice roll(7);
+  for (const index_t length : {5, 300, 4100}) {
+    const auto x = da::to_device(with_ties<float>(roll, 6 * length)).reshape({2, 3, length});
+    const auto signs =
+        da::to_device(tabulate(length, [&](index_t) { return float(roll.between(-1, 1)); }));
+    const auto stored = eval(x * signs);
+    const auto same = [](const auto& a, const auto& b) {
+      return all_of((a == b && signbit(a) == signbit(b)) || (isnan(a) && isnan(b))).item();
+    };
+    for (const axis along : {axis(2), axis(1)}) {  // The middle axis is stored first.
+      if (along.number() == 1 && length > 5) continue;
+      CAPTURE(length, along.number());
+      CHECK(same(sort(x * signs, along), sort(stored, along)));
+      CHECK(same(nanmedian(x * signs, along)(newaxis), nanmedian(stored, along)(newaxis)));
+      const auto top = topk(x * signs, 3, along);
+      const auto expected = topk(stored, 3, along);
+      CHECK(same(top.values, expected.values));
+      CHECK(top.indices.to_vector() == expected.indices.to_vector());
+    }
+  }
+}
+
+TEST_CASE("a formula is scanned as its stored values are") {
+  dice roll(8);
+  const index_t columns = 512 * index_t{da::current_device().multiprocessors};
+  for (const da::shape<3> extents :
+       {da::shape(3, 3001, 1), {900, 7, 3}, {2, 300, 70}, {2, 3, columns}}) {
+    const auto x = da::to_device(roll.values<int>(extents.size(), -99, 99)).reshape(extents);
+    const auto weights = da::to_device(roll.values<int>(extents[1], -9, 9)).reshape({-1, 1});
+    const auto stored = eval(x * weights);
+    CAPTURE(extents);
+    CHECK(cumsum(x * weights, axis(1)).to_vector() == cumsum(stored, axis(1)).to_vector());
+    CHECK(cumsum(x * weights).to_vector() == cumsum(stored).to_vector());
+  }
+}
+
+TEST_CASE("a formula costs a sort, a selection or a scan no kernel and no memory") {
+  const auto x = da::ones<float>({2, 3, 300});
+  const auto row = da::ones<float>(300);
+  CHECK_COST(1, 1, sort(x * row, axis(2)));
+  CHECK_COST(3, 3, topk(x * row, 3, axis(2)));
+  CHECK_COST(2, 2, nanmedian(x * row, axis(2)));
+  const auto whole = da::ones<int>({2, 300, 3});
+  const auto weights = da::ones<int>({300, 1});
+  CHECK_COST(2, 2, cumsum(whole * weights, axis(1)));  // One of each is for the tiles' notes.
+}
+
+TEST_CASE("a user's function is called once for each element that is ranked") {
+  auto calls = da::zeros<int>(1);
+  const auto counted = da::vectorize(counting_fn{calls.data()});
+  const auto x =
+      da::to_device({0.0F, -0.0F, NAN, 3.0F}).broadcast_to({75, 4}).copy().reshape({1, 300});
+  CHECK(std::signbit(sort(counted(x)).at(0, 1)));
+  CHECK(calls.item() == 300);
+  CHECK(topk(counted(x), 2).indices.to_vector() == std::vector<index_t>{2, 6});
+  CHECK(calls.item() == 600);
 }
 
 TEST_CASE("lines too long to merge are sorted one at a time", "[large]") {
@@ -147,6 +214,18 @@ TEMPLATE_TEST_CASE("quantiles of long lines are selected", "", std::int16_t, flo
   const auto medians = median(lying_along(2, values, count), axis(2)).to_vector();
   CHECK(std::isnan(medians[1]) == std::floating_point<T>);
   CHECK(!std::isnan(medians[0]));
+}
+
+TEST_CASE("a median is right whether a warp's matching keys fit its room or not") {
+  // Runs of values that share their first digits, so that some warps match everything.
+  dice roll(9);
+  auto values = tabulate(30'001, [&](index_t j) {
+    const auto noise = float(roll.between(0, 9999));
+    return j / 32 % 8 < 3 ? 1 + noise * 1e-6F : noise * 3e-4F - 0.5F;
+  });
+  const float found = median(da::to_device(values)).item();
+  std::ranges::sort(values);
+  CHECK(found == values[15'000]);
 }
 
 TEST_CASE("medians and quantiles at the edges") {

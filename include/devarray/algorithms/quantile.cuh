@@ -2,6 +2,7 @@
 // linearly, and integers give doubles. Of no elements they are NaN. They don't wait.
 #pragma once
 
+#include <devarray/algorithms/ordering.cuh>
 #include <devarray/algorithms/radix_select.cuh>
 #include <devarray/algorithms/sort_tiles.cuh>
 
@@ -31,66 +32,83 @@ struct quantile_place {
   double fraction;
 };
 
+/// Which quantile of lines of `length`.
+struct quantile_request {
+  /// Whether a line with so many numbers has a quantile.
+  [[nodiscard]] __device__ bool is_met_by(index_t numbers) const {
+    return numbers >= (skips_nans ? 1 : length);
+  }
+
+  double q;
+  index_t length;
+  bool skips_nans;
+};
+
+template <class T>
+__global__ void sorted_quantile_kernel(quantile_request wanted, view<const T, 2> sorted,
+                                       view<maths_t<T>> out) {
+  for (const index_t line : grid_stride(out.size())) {
+    const auto is_number = [&](index_t j) { return !isnan_maths_fn()(sorted(line, j)); };
+    const index_t numbers =
+        is_number(wanted.length - 1) ? wanted.length : partition_point(wanted.length, is_number);
+    const quantile_place place(wanted.q, numbers);
+    const double found = place.between(convert<double>(sorted(line, place.below)),
+                                       convert<double>(sorted(line, place.above)));
+    out[line] = convert<maths_t<T>>(wanted.is_met_by(numbers) ? found : NAN);
+  }
+}
+
 template <class Key>
-__global__ void aim_kernel(double q, view<const index_t> counts,
+__global__ void aim_kernel(quantile_request wanted, view<const index_t> nans,
                            view<select_target<Key>, 2> targets) {
-  for (const index_t line : grid_stride(counts.size())) {
-    const quantile_place place(q, counts[line]);
+  for (const index_t line : grid_stride(nans.size())) {
+    const quantile_place place(wanted.q, wanted.length - nans[line]);
     targets(line, 0) = {0, place.below};
     targets(line, 1) = {0, place.above};
   }
 }
 
-/// It reads the `sorted` lines if there are any, and else the `targets`. A line with fewer numbers
-/// than `least_count` gives NaN.
 template <class T, class Key = typename sort_keys<T>::key>
-__global__ void quantile_kernel(double q, view<const index_t> counts, index_t least_count,
-                                view<const T, 2> sorted, sort_keys<T> keys,
-                                view<const select_target<Key>, 2> targets, view<maths_t<T>> out) {
-  for (const index_t line : grid_stride(counts.size())) {
-    const quantile_place place(q, counts[line]);
-    const auto element = [&](int which, index_t rank) {
-      return convert<double>(sorted.size() > 0 ? sorted(line, rank)
-                                               : keys.value_of(targets(line, which).prefix));
+__global__ void selected_quantile_kernel(quantile_request wanted, view<const index_t> nans,
+                                         sort_keys<T> keys,
+                                         view<const select_target<Key>, 2> targets,
+                                         view<maths_t<T>> out) {
+  for (const index_t line : grid_stride(out.size())) {
+    const index_t numbers = wanted.length - nans[line];
+    const auto element = [&](int which) {
+      return convert<double>(keys.value_of(targets(line, which).prefix));
     };
-    out[line] =
-        convert<maths_t<T>>(counts[line] < least_count
-                                ? NAN
-                                : place.between(element(0, place.below), element(1, place.above)));
+    const double found = quantile_place(wanted.q, numbers).between(element(0), element(1));
+    out[line] = convert<maths_t<T>>(wanted.is_met_by(numbers) ? found : NAN);
   }
 }
 
-/// A row of results for each of `qs`.
-template <class T>
-device_array<maths_t<T>, 2> quantiles_of_lines(lines<const T> in, std::span<const double> qs,
-                                               bool skips_nans, const call_site& where) {
-  const auto [count, length] = in.shape();
-  if (in.empty() || qs.empty()) return full<maths_t<T>>({qs.size(), count}, NAN, where);
-  const bool is_short = length <= sort_tile_size<T, false>;
-  lines<T> sorted({is_short ? count : 0, length}, where);
-  lines<select_target<typename sort_keys<T>::key>> targets({is_short ? 0 : count, 2}, where);
-  if (is_short) {
+/// `results` has a row for each of `qs`.
+template <feeding Feed, class T = typename Feed::value_type>
+void quantiles_of_lines(const Feed& in, std::span<const double> qs, bool skips_nans,
+                        lines<maths_t<T>>& results, const call_site& where) {
+  const index_t length = in.shape()[1];
+  if (length <= sort_tile_size<T, false>) {
+    lines<T> sorted(in.shape(), where);
     sort_in_tiles<false>(in, false, sorted, where);
-  } else if (std::abs(in.strides()[1]) > 1) {
-    in = in.copy(where);  // It is read several times.
+    for (index_t k = 0; const double q : qs)
+      launch(sorted_quantile_kernel<T>, saturate(where), quantile_request{q, length, skips_nans},
+             sorted, results[k++]);
+    return;
   }
-  const device_array<index_t> counts = [&] {
-    if constexpr (real_float<T>)
-      return devarray::count_nonzero(!isnan(in), axis(1), where);
-    else
-      return full(in.shape(0), in.shape(1), where);
-  }();
-
-  device_array<maths_t<T>, 2> results({qs.size(), count}, where);
+  if (!in.is_dense_along(1)) {
+    const auto dense = eval(in.elements(), where);
+    return quantiles_of_lines(feed_from(dense, where), qs, skips_nans, results, where);
+  }
   for (index_t k = 0; const double q : qs) {
-    if (!is_short) {
-      launch(aim_kernel<typename sort_keys<T>::key>, saturate(where), q, counts, targets);
-      radix_select(in, targets, where);
-    }
-    launch(quantile_kernel<T>, saturate(where), q, counts, skips_nans ? 1 : length, sorted,
-           sort_keys<T>(false), targets, results[k++]);
+    const quantile_request wanted{q, length, skips_nans};
+    auto nans = zeros<index_t>(in.shape()[0], where);
+    const auto aim = [&]<class Key>(lines<select_target<Key>>& targets) {
+      launch(aim_kernel<Key>, saturate(where), wanted, nans, targets);
+    };
+    launch(selected_quantile_kernel<T>, saturate(where), wanted, nans, sort_keys<T>(false),
+           radix_select(in, nans, aim, where), results[k++]);
   }
-  return results;
 }
 
 /// With a first axis for `qs`.
@@ -102,9 +120,14 @@ auto quantiles(X&& x, std::span<const double> qs, const Along& along, bool skips
   }
   const auto chosen = chosen_axes<rank_of<X>>(along, where);
   const auto extents = joined_shape(shape<1>(qs.size()), chosen.result_shape(x.shape()));
-  return quantiles_of_lines(as_lines(evaluated(std::forward<X>(x), where), chosen, where), qs,
-                            skips_nans, where)
-      .reshape(extents, where);
+  device_array<maths_t<value_t<X>>, decltype(extents)::rank()> results(extents, where);
+  if (results.empty()) return results;
+  if (x.size() == 0) results.assign(NAN, where);
+  auto rows = results.reshape({std::ssize(qs), -1}, where);
+  with_lines<reading::repeatedly>(std::forward<X>(x), chosen, where, [&](const auto& in) {
+    quantiles_of_lines(in, qs, skips_nans, rows, where);
+  });
+  return results;
 }
 
 }  // namespace detail

@@ -2,29 +2,26 @@
 // walks down one, so neighbours read neighbours.
 #pragma once
 
-#include <devarray/algorithms/inputs.cuh>
+#include <devarray/algorithms/feed.cuh>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-template <class T, class Total, class Op>
-__global__ void scan_columns_kernel(strided_view<const T, 3> in, Op op, view<Total, 3> out) {
+template <class In, class Total, class Op>
+__global__ void scan_columns_kernel(In in, Op op, view<Total, 3> out) {
   constexpr int together = 8;  // Loads in flight.
-  const index_t length = in.shape(1);
-  for (const auto [outer, inner] : grid_stride(shape<2>(in.shape(0), in.shape(2)))) {
-    const auto column = in.row(outer);
+  const index_t length = out.shape(1);
+  for (const auto [outer, inner] : grid_stride(shape<2>(out.shape(0), out.shape(2)))) {
+    const auto column = out.row(outer);
+    const index_t own = inner;
+    const auto top = in.place_of({outer, 0, inner});
     Total total{};
     for (index_t j = 0; j < length; j += together) {
-      uninitialised<T, together> loaded;
-      DEVARRAY_UNROLL
-      for (int k = 0; k < together; ++k) {
-        if (j + k < length) loaded.values[k] = column(j + k, inner);
-      }
-      DEVARRAY_UNROLL
-      for (int k = 0; k < together; ++k) {
-        if (j + k >= length) break;
-        const auto value = convert<Total>(loaded.values[k]);
-        out(outer, j + k, inner) = total = j + k == 0 ? value : op(total, value);
-      }
+      in.template read<together>(
+          [&](int k) { return j + k < length; }, [&](int k) { return top + (j + k) * in.step(1); },
+          [&](int k, const typename In::value_type& element) {
+            const auto value = convert<Total>(element);
+            if (j + k < length) column(j + k, own) = total = j + k == 0 ? value : op(total, value);
+          });
     }
   }
 }

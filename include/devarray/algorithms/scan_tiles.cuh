@@ -110,6 +110,7 @@ struct scan_tiling {
   unsigned ahead;                 ///< How many tiles later is the one that a block prefetches.
   unsigned strips;                ///< Tiles across the matrix.
   divisor<std::uint64_t> length;  ///< Of each scan.
+  divisor<std::uint64_t> sheet;   ///< The rows that lie evenly in the input.
 
   /// How many rows of its scan come before `row`.
   [[nodiscard]] __device__ index_t phase_of(index_t row) const {
@@ -133,40 +134,77 @@ __device__ Total scan_run_in_place(Total* own, int step, int first_start, int pe
   return total;
 }
 
+/// Steps down a column of the matrix, `groups` rows at a time. The input's axes are (sheet, row,
+/// column), and an array has one sheet.
+template <class In>
+class column_cursor {
+  using place = typename In::place;
+
+ public:
+  __device__ column_cursor(const In& in, const scan_tiling& tiles, index_t row, index_t column)
+      : sheet_rows_(in.shape()[1]), row_(row), rows_in_step_(tiles.groups) {
+    const auto take_sheets = [&](index_t& rows) {
+      const index_t sheets = In::is_plain ? 0 : index_t(tiles.sheet.quotient(std::uint64_t(rows)));
+      rows -= sheets * sheet_rows_;
+      return sheets * in.step(0) + rows * in.step(1);
+    };
+    at_ = in.origin() + take_sheets(row_) + column * in.step(2);
+    step_ = take_sheets(rows_in_step_);
+    to_next_sheet_ = in.step(0) + -sheet_rows_ * in.step(1);
+  }
+
+  __device__ place next() {
+    const place now = at_;
+    at_ = at_ + step_;
+    if (!In::is_plain && (row_ += rows_in_step_) >= sheet_rows_) {
+      row_ -= sheet_rows_;
+      at_ = at_ + to_next_sheet_;
+    }
+    return now;
+  }
+
+ private:
+  index_t sheet_rows_;
+  index_t row_;
+  index_t rows_in_step_;
+  place at_;
+  place step_;
+  place to_next_sheet_;
+};
+
 /// Fills a run's worth of cells that are `to_step` apart, of which the first `present` exist.
-template <class T, class Total>
-__device__ void load_turns(Total* to, int to_step, const T* from, index_t from_step, int present) {
-  constexpr int together = std::same_as<T, Total> ? scan_run<Total> : 11;
+template <class In, class Total>
+__device__ void load_turns(Total* to, int to_step, const In& in, column_cursor<In> from,
+                           int present) {
   DEVARRAY_ROLLED
   for (int k = present; k < scan_run<Total>; ++k) to[k * to_step] = Total();
-  DEVARRAY_ROLLED
-  for (int first = 0; first < present; first += together) {
-    if constexpr (std::same_as<T, Total>) {
-      DEVARRAY_UNROLL
-      for (int k = 0; k < together; ++k, from += from_step, to += to_step) {
-        if (k < present) copy_async(to, from);
-      }
-    } else {
-      uninitialised<T, together> loaded;
-      DEVARRAY_UNROLL
-      for (int k = 0; k < together; ++k, from += from_step)
-        loaded.values[k] = first + k < present ? *from : T();
-      DEVARRAY_UNROLL
-      for (int k = 0; k < together; ++k, to += to_step) {
-        if (first + k < present) *to = convert<Total>(loaded.values[k]);
-      }
+  if constexpr (In::is_plain && std::same_as<typename In::value_type, Total>) {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < scan_run<Total>; ++k, to += to_step) {
+      const Total* const element = in.address(from.next());
+      if (k < present) copy_async(to, element);
+    }
+    commit_copies();
+    await_copies();
+  } else {
+    constexpr int together = 11;
+    DEVARRAY_ROLLED
+    for (; present > 0; present -= together, to += together * to_step) {
+      in.template read<together>([&](int k) { return k < present; },
+                                 [&](int /*k*/) { return from.next(); },
+                                 [&](int k, const typename In::value_type& value) {
+                                   if (k < present) to[k * to_step] = convert<Total>(value);
+                                 });
     }
   }
-  commit_copies();
-  await_copies();
 }
 
 /// `notes` are zeroed, and have axes (tile down, column, word). The first word past them counts the
 /// tiles, which are handed out in order, so that a block waits only for those that have started.
-template <class T, class Total, class Op>
-__global__ void __launch_bounds__(scan_threads, sizeof(Total) <= 8 ? 6 : 4)
-    scan_tiles_kernel(strided_view<const T, 2> in, scan_tiling tiles, Op op,
-                      view<std::uint64_t> notes, view<Total, 2> out) {
+template <class In, class Total, class Op>
+__global__ void __launch_bounds__(scan_threads, In::is_plain && sizeof(Total) <= 8 ? 6 : 4)
+    scan_tiles_kernel(In in, scan_tiling tiles, Op op, view<std::uint64_t> notes,
+                      view<Total, 2> out) {
   using note = tile_note<Total>;
   constexpr int run = scan_run<Total>;
   __shared__ unsigned ticket;
@@ -185,20 +223,20 @@ __global__ void __launch_bounds__(scan_threads, sizeof(Total) <= 8 ? 6 : 4)
   const index_t top = index_t{band} * tile_rows;
   const index_t left = index_t{ticket % tiles.strips} * width;
   const index_t column = left + lane;
-  const bool is_active = group < tiles.groups && column < in.shape(1);
+  const bool is_active = group < tiles.groups && column < out.shape(1);
 
   // To and from memory, the groups take turns through the rows.
-  const int height = int(minimum_fn()(in.shape(0) - top, index_t{tile_rows}));
+  const int height = int(minimum_fn()(out.shape(0) - top, index_t{tile_rows}));
   const int turns = is_active ? (height - group + tiles.groups - 1) / tiles.groups : 0;
   const int turn_cells = tiles.groups * width;
-  const T* from = in.data() + (top + group) * in.strides()[0] + column * in.strides()[1];
-  const index_t turn_step = tiles.groups * in.strides()[0];
   // A later tile is fetched meanwhile, or memory would idle while blocks wait for each other.
   const unsigned later = ticket + tiles.ahead;
   const indices<2> wanted(index_t{later / tiles.strips} * tile_rows + rank * run / width,
                           index_t{later % tiles.strips} * width + rank * run % width);
-  if (wanted[0] < in.shape(0) && wanted[1] < in.shape(1)) prefetch(&in(wanted[0], wanted[1]));
-  if (is_active) load_turns(cells + rank, turn_cells, from, turn_step, turns);
+  if (wanted[0] < out.shape(0) && wanted[1] < out.shape(1))
+    in.prefetch(column_cursor(in, tiles, wanted[0], wanted[1]).next());
+  if (is_active)
+    load_turns(cells + rank, turn_cells, in, column_cursor(in, tiles, top + group, column), turns);
   __syncthreads();
 
   const auto length = static_cast<index_t>(tiles.length.value);
@@ -222,9 +260,9 @@ __global__ void __launch_bounds__(scan_threads, sizeof(Total) <= 8 ? 6 : 4)
   // A thread tells of each column, and looks back up it. With only one, a warp does.
   const bool is_by_warp = width == 1;
   const int told = is_by_warp ? rank / warp_size : rank;
-  if (told < width && left + told < in.shape(1)) {
+  if (told < width && left + told < out.shape(1)) {
     const bool posts = !is_by_warp || rank % warp_size == 0;
-    const index_t gap = in.shape(1) * note::words;
+    const index_t gap = out.shape(1) * note::words;
     std::uint64_t* const own_note = &notes[band * gap + (left + told) * note::words];
     const Total total = ends[(tiles.groups - 1) * width + told];
     const bool is_complete = tiles.phase_of(top + tile_rows - 1) < tile_rows;
@@ -256,20 +294,25 @@ __global__ void __launch_bounds__(scan_threads, sizeof(Total) <= 8 ? 6 : 4)
   }
 }
 
-template <class T, class Total, class Op>
-void scan_in_tiles(const lines<const T>& in, index_t length, const Op& op, lines<Total> out,
+/// The first two axes of `in` are the rows of `out`.
+template <feeding Feed, class Total, class Op>
+void scan_in_tiles(Feed in, index_t length, const Op& op, lines<Total> out,
                    const call_site& where) {
-  const auto [rows, columns] = in.shape();
+  const auto [rows, columns] = out.shape();
+  if constexpr (Feed::is_plain)
+    in = Feed(as_term(devarray::reshape(in.elements(), {1, rows, columns}, where), where));
   const index_t strips = ceil_div<index_t>(columns, widest_scan_tile);
   const auto width = static_cast<int>(ceil_div(columns, strips));
-  const scan_tiling tiles{width, scan_threads / width,
+  const scan_tiling tiles{width,
+                          scan_threads / width,
                           static_cast<unsigned>(current_context(where).limits.multiprocessors / 2),
                           static_cast<unsigned>(strips),
-                          divisor<std::uint64_t>(std::uint64_t(length))};
+                          divisor<std::uint64_t>(std::uint64_t(length)),
+                          divisor<std::uint64_t>(std::uint64_t(in.shape()[1]))};
   const index_t bands = ceil_div<index_t>(rows, tiles.groups * scan_run<Total>);
   auto notes = zeros<std::uint64_t>(bands * columns * words_in<Total> + 1, where);
   constexpr std::size_t slots = scan_threads * (scan_run<Total> + 1) + widest_scan_tile;
-  launch(scan_tiles_kernel<T, Total, Op>,
+  launch(scan_tiles_kernel<typename Feed::view_type, Total, Op>,
          {.grid = bands * strips,
           .block = scan_threads,
           .shared_bytes = slots * sizeof(Total),

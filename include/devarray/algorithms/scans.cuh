@@ -27,26 +27,53 @@ device_array<Result, N> narrowed(device_array<T, N> totals, const call_site& whe
   }
 }
 
-template <class Result, class Op, class T, int N>
-device_array<Result, N> scan_along(const device_array<const T, N>& x, axis along,
-                                   const call_site& where) {
-  const int k = checked_axis(along.number(), N, where);
-  device_array<compute_t<Result>, N> totals(x.shape(), where);
-  shape<3> split(1, x.shape(k), 1);
-  for (int other = 0; other < N; ++other)
-    split[other < k ? 0 : 2] *= other == k ? 1 : x.shape(other);
-  if (totals.empty()) return narrowed<Result>(std::move(totals), where);
+/// Three axes: those before `along`, that one, and those after it.
+template <int N>
+shape<3> split_around(const shape<N>& extents, int along) {
+  shape<3> split(1, 1, 1);
+  for (int k = 0; k < N; ++k) split[k < along ? 0 : k == along ? 1 : 2] *= extents[k];
+  return split;
+}
 
+template <class Result, class Op, numbers X>
+device_array<Result, rank_of<X>> scan_along(X&& x, axis along, const call_site& where) {
   using total = compute_t<Result>;
-  const closed_fn<total, Op> op{};
-  if (has_many_columns(split, where)) {
-    launch(scan_columns_kernel<T, total, closed_fn<total, Op>>, saturate(where),
-           devarray::reshape(x, split, where), op, totals.reshape(split, where));
+  const shape<3> split = split_around(x.shape(), checked_axis(along.number(), rank_of<X>, where));
+  device_array<total, rank_of<X>> totals(x.shape(), where);
+  const auto scan = [&]<class Feed>(const Feed& in) {
+    const closed_fn<total, Op> op{};
+    if (has_many_columns(split, where)) {
+      launch(scan_columns_kernel<typename Feed::view_type, total, closed_fn<total, Op>>,
+             saturate(where), in, op, totals.reshape(split, where));
+    } else {
+      scan_in_tiles(in, split[1], op, totals.reshape({-1, split[2]}, where), where);
+    }
+  };
+  if (!totals.empty())
+    with_feed<reading::once, (rank_of<X> > 2)>(std::forward<X>(x), split, where, scan);
+  return narrowed<Result>(std::move(totals), where);
+}
+
+/// CUB is a little quicker, and takes the sums of arrays.
+template <class Op, feeding Feed, class Total>
+void scan_flat(const Feed& in, device_array<Total>& totals, const call_site& where) {
+  if constexpr (Feed::is_plain && std::same_as<Op, add_fn>) {
+    const auto values = flattened(in.elements(), where);
+    primitives::inclusive_sum(access::of(values), access::of(totals), where);
   } else {
-    const shape<2> stacked(split[0] * split[1], split[2]);
-    scan_in_tiles(devarray::reshape(x, stacked, where), split[1], op,
-                  totals.reshape(stacked, where), where);
+    scan_in_tiles(in, totals.size(), closed_fn<Total, Op>(), totals.reshape({-1, 1}, where), where);
   }
+}
+
+/// Over all the elements, in C order.
+template <class Result, class Op, numbers X>
+device_array<Result> scan_whole(X&& x, const call_site& where) {
+  using total = compute_t<Result>;
+  const shape<3> split = split_around(x.shape(), rank_of<X> - 1);
+  device_array<total> totals(split.size(), where);
+  const auto scan = [&]<class Feed>(const Feed& in) { scan_flat<Op>(in, totals, where); };
+  if (!totals.empty())
+    with_feed<reading::once, (rank_of<X> > 2)>(std::forward<X>(x), split, where, scan);
   return narrowed<Result>(std::move(totals), where);
 }
 
@@ -57,21 +84,14 @@ device_array<Result, N> scan_along(const device_array<const T, N>& x, axis along
 template <class Accumulator = void, detail::numbers X>
 [[nodiscard]] auto cumsum(X&& x, const detail::call_site& where = detail::call_site::current()) {
   using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
-  const auto values = detail::flattened(std::forward<X>(x), where);
-  device_array<detail::compute_t<result>> totals(values.shape(), where);
-  if (!totals.empty()) {
-    detail::primitives::inclusive_sum(detail::access::of(values), detail::access::of(totals),
-                                      where);
-  }
-  return detail::narrowed<result>(std::move(totals), where);
+  return detail::scan_whole<result, detail::add_fn>(std::forward<X>(x), where);
 }
 
 template <class Accumulator = void, detail::numbers X>
 [[nodiscard]] auto cumsum(X&& x, axis along,
                           const detail::call_site& where = detail::call_site::current()) {
   using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
-  return detail::scan_along<result, detail::add_fn>(detail::evaluated(std::forward<X>(x), where),
-                                                    along, where);
+  return detail::scan_along<result, detail::add_fn>(std::forward<X>(x), along, where);
 }
 
 /// The same for products.
@@ -79,14 +99,13 @@ template <class Accumulator = void, detail::numbers X>
 [[nodiscard]] auto cumprod(X&& x, axis along,
                            const detail::call_site& where = detail::call_site::current()) {
   using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
-  return detail::scan_along<result, detail::multiply_fn>(
-      detail::evaluated(std::forward<X>(x), where), along, where);
+  return detail::scan_along<result, detail::multiply_fn>(std::forward<X>(x), along, where);
 }
 
 template <class Accumulator = void, detail::numbers X>
 [[nodiscard]] auto cumprod(X&& x, const detail::call_site& where = detail::call_site::current()) {
-  return devarray::cumprod<Accumulator>(detail::flattened(std::forward<X>(x), where), axis(0),
-                                        where);
+  using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
+  return detail::scan_whole<result, detail::multiply_fn>(std::forward<X>(x), where);
 }
 
 /// Element `i` is `init` combined with elements 0 to `i - 1`, in order. `op` must be associative.

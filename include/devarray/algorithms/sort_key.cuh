@@ -31,6 +31,17 @@ class sort_keys {
 
   __device__ key operator()(T value) const { return sort_key_fn()(value) ^ flipped_; }
 
+  /// A key that `value_of` turns back into the same bits. It is the usual one, unless
+  /// `may_lose_bits`.
+  [[nodiscard]] __device__ key exact(T value) const {
+    if constexpr (real_float<T>) {
+      const auto given = copy_bits<bits>(value);
+      return bits(given >= sign ? ~given : given | sign) ^ flipped_;
+    } else {
+      return (*this)(value);
+    }
+  }
+
   /// Whether other bits give the same key, and `value_of` may give those.
   __device__ static bool may_lose_bits(T value) {
     return real_float<T> && (isnan_maths_fn()(value) || copy_bits<bits>(value) == sign);

@@ -131,19 +131,20 @@ __global__ void __launch_bounds__(sort_threads)
 /// Past this length a radix sort of each line takes fewer passes.
 inline constexpr index_t longest_merged_line = 1 << 20;
 
-template <bool GivesPlaces, class T, class Out>
-void sort_by_merges(const lines<const T>& in, bool descending, lines<Out>& out,
-                    const call_site& where) {
+template <bool GivesPlaces, feeding Feed, class Out>
+void sort_by_merges(const Feed& in, bool descending, lines<Out>& out, const call_site& where) {
+  using T = typename Feed::value_type;
   using item = std::conditional_t<GivesPlaces, sorted_item<T, true>, T>;
   constexpr int tile = sort_tile<item>::size;
   const merge_key_fn<T> key_of{sort_keys<T>(descending)};
-  const index_t length = in.shape(1);
+  const index_t count = in.shape()[0];
+  const index_t length = in.shape()[1];
   lines<item> sides[]{lines<item>(in.shape(), where),
-                      lines<item>({length > 2 * tile ? in.shape(0) : 0, length}, where)};
-  lines<int> splits({in.shape(0), ceil_div<index_t>(length, tile)}, where);
+                      lines<item>({length > 2 * tile ? count : 0, length}, where)};
+  lines<int> splits({count, ceil_div<index_t>(length, tile)}, where);
   const auto merge = [&]<class To>(int run, const lines<item>& runs, lines<To>& to) {
     launch(split_merges_kernel<T, item>, saturate(where), runs, key_of, run, splits);
-    const index_t tiles = in.shape(0) * ceil_div<index_t>(to.shape(1), tile);
+    const index_t tiles = count * ceil_div<index_t>(to.shape(1), tile);
     launch(merge_kernel<T, item, To>, {.grid = tiles, .block = sort_threads, .where = where}, runs,
            key_of, run, splits, to);
   };

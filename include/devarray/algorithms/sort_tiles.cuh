@@ -129,136 +129,180 @@ __device__ Out as_output(const Item& item) {
   }
 }
 
-/// Takes a block through its tile of an array, with neighbouring threads along the axis on which
+/// Takes a block through its tile of a matrix, with neighbouring threads along the axis on which
 /// the elements are closer. An element's number has some bits from its thread and the rest from the
 /// turn, so all that follows from it is a sum of two parts, and the host works out the turns'.
-template <class Item>
+template <class Item, class Step>
 class sort_walk {
   using tile = sort_tile<Item>;
 
- public:
-  sort_walk(const indices<2>& strides, int length_bits)
-      : length_bits_(length_bits),
-        line_bits_(std::countr_zero(unsigned{tile::size}) - length_bits),
-        goes_across_(std::abs(strides[0]) < std::abs(strides[1])) {
-    for (int k = 0; k < tile::run; ++k) turns_[k] = spot_of(k * sort_threads, strides);
-  }
-
-  /// Calls `visit(is_inside, element, j, slot)` for this thread's share of the tile at `top, left`.
-  template <class Element, std::invocable<bool, Element*, int, Item&> Visit>
-  __device__ void operator()(const strided_view<Element, 2>& array, index_t top, int left,
-                             const Visit& visit) const {
-    const spot own = spot_of(int(threadIdx.x), array.strides());
-    const int lines = int(minimum_fn()(array.shape(0) - top, index_t{tile::size})) - own.line;
-    const int length = int(array.shape(1)) - left - own.j;
-    Element* const first =
-        array.data() + strided_offset(indices<2>(top, left), array.strides()) + own.offset;
-    DEVARRAY_UNROLL
-    for (const spot& turn : turns_) {
-      visit(turn.line < lines && turn.j < length, first + turn.offset, left + own.j + turn.j,
-            tile::padded_slot(own.slot + turn.slot));
-    }
-  }
-
- private:
   struct spot {
     int line;
     int j;
     int slot;
-    index_t offset;
+    Step offset;
   };
 
-  [[nodiscard]] DEVARRAY_HOST_DEVICE spot spot_of(int n, const indices<2>& strides) const {
-    const int line = goes_across_ ? n & ((1 << line_bits_) - 1) : n >> length_bits_;
-    const int j = goes_across_ ? n >> line_bits_ : n & ((1 << length_bits_) - 1);
-    return {line, j, tile::padded((line << length_bits_) + j), line * strides[0] + j * strides[1]};
+ public:
+  sort_walk(const Step& line_step, const Step& j_step, bool goes_across, int length_bits)
+      : line_step_(line_step),
+        j_step_(j_step),
+        length_bits_(length_bits),
+        line_bits_(std::countr_zero(unsigned{tile::size}) - length_bits),
+        goes_across_(goes_across) {
+    for (int k = 0; k < tile::run; ++k) turns_[k] = spot_of(k * sort_threads);
   }
 
+  /// One thread's elements, by turn.
+  template <class Place>
+  struct share {
+    [[nodiscard]] __device__ bool has(int k) const {
+      return turns[k].line < lines && turns[k].j < length;
+    }
+    [[nodiscard]] __device__ Place place(int k) const { return first + turns[k].offset; }
+    [[nodiscard]] __device__ int j(int k) const { return first_j + turns[k].j; }
+    [[nodiscard]] __device__ Item& slot(int k) const {
+      return tile::padded_slot(first_slot + turns[k].slot);
+    }
+
+    const spot* turns;
+    Place first;
+    int first_j;
+    int first_slot;
+    int lines;
+    int length;
+  };
+
+  /// This thread's, of the tile at `top, left` in a matrix that starts at `origin`.
+  template <class Place>
+  [[nodiscard]] __device__ share<Place> share_of(const Place& origin, const shape<2>& extents,
+                                                 index_t top, int left) const {
+    const spot own = spot_of(int(threadIdx.x));
+    return {turns_,
+            origin + (top * line_step_ + left * j_step_ + own.offset),
+            left + own.j,
+            own.slot,
+            int(minimum_fn()(extents[0] - top, index_t{tile::size})) - own.line,
+            int(extents[1]) - left - own.j};
+  }
+
+ private:
+  [[nodiscard]] DEVARRAY_HOST_DEVICE spot spot_of(int n) const {
+    const int line = goes_across_ ? n & ((1 << line_bits_) - 1) : n >> length_bits_;
+    const int j = goes_across_ ? n >> line_bits_ : n & ((1 << length_bits_) - 1);
+    return {line, j, tile::padded((line << length_bits_) + j), line * line_step_ + j * j_step_};
+  }
+
+  Step line_step_;
+  Step j_step_;
   int length_bits_;
   int line_bits_;
   bool goes_across_;
   spot turns_[tile::run];
 };
 
-/// A key doesn't tell -0 from 0, or one NaN from another. A warp writes those that have
-/// `shared_key` into the sorted line as they were, and in their order.
-template <class T>
+/// A key doesn't tell -0 from 0, or one NaN from another. A warp finds those that have `shared_key`
+/// in the unsorted line, and puts their exact keys in order in the sorted one, from slot `first`
+/// on.
+template <class T, class Key = typename sort_keys<T>::key>
 __device__ void restore_equals(strided_view<const T> from, sort_keys<T> key_of,
-                               typename sort_keys<T>::key shared_key, strided_view<T> sorted) {
+                               std::type_identity_t<Key> shared_key, int first) {
   const int lane = int(threadIdx.x) % warp_size;
   int before = 0;
   for (index_t j = lane; j < from.size(); j += warp_size)
     before += key_of(from[j]) < shared_key ? 1 : 0;
-  int next = warp_sum(before);
+  int next = first + warp_sum(before);
   for (index_t j = lane; j - lane < from.size(); j += warp_size) {
     const bool is_one = j < from.size() && key_of(from[j]) == shared_key;
     const unsigned found = __ballot_sync(~0U, is_one);
-    if (is_one) sorted[next + __popc(found & ((1U << lane) - 1))] = from[j];
+    if (is_one)
+      sort_tile<Key>::slot(next + __popc(found & ((1U << lane) - 1))) = key_of.exact(from[j]);
     next += __popc(found);
   }
 }
 
-/// Sorts each line, or each tile of a longer one. `out` takes elements, or with `GivesPlaces` items
-/// or their places.
-template <class T, class Out, bool GivesPlaces, class Item = sorted_item<T, GivesPlaces>>
+/// Sorts each line, or each tile of a longer one, and reads each element once. `out` takes
+/// elements, or with `GivesPlaces` items or their places.
+template <class In, class Out, bool GivesPlaces, class T = typename In::value_type,
+          class Item = sorted_item<T, GivesPlaces>>
 __global__ void __launch_bounds__(sort_threads)
-    sort_tiles_kernel(strided_view<const T, 2> in, sort_walk<Item> read, sort_keys<T> key_of,
+    sort_tiles_kernel(In in, sort_walk<Item, typename In::place> read, sort_keys<T> key_of,
                       int length_bits, unsigned bands, strided_view<Out, 2> out,
-                      sort_walk<Item> write) {
-  constexpr int tile = sort_tile<Item>::size;
-  const int lines = tile >> length_bits;
+                      sort_walk<Item, index_t> write) {
+  using tile = sort_tile<Item>;
+  const int lines = tile::size >> length_bits;
   const index_t top = index_t{blockIdx.x % bands} * lines;
-  const int left = int(blockIdx.x / bands) * tile;
-
-  bool key_loses_bits = false;
-  read(in, top, left, [&](bool is_inside, const T* element, int j, Item& slot) {
-    const T value = is_inside ? *element : T();
-    const auto key = is_inside ? key_of(value) : highest<typename sort_keys<T>::key>;
-    if constexpr (GivesPlaces) {
-      slot = {std::uint32_t(j), key};
-    } else {
-      slot = key;
-      key_loses_bits |= sort_keys<T>::may_lose_bits(value);
+  const int left = int(blockIdx.x / bands) * tile::size;
+  const auto for_each_output = [&](const auto& visit) {
+    const auto to = write.share_of(out.data(), out.shape(), top, left);
+    DEVARRAY_UNROLL
+    for (int k = 0; k < tile::run; ++k) {
+      if (to.has(k)) visit(*to.place(k), to.slot(k));
     }
-  });
+  };
+
+  [[maybe_unused]] bool loses_bits = false;
+  const auto from = read.share_of(in.origin(), in.shape(), top, left);
+  in.template read<tile::run>(
+      [&](int k) { return from.has(k); }, [&](int k) { return from.place(k); },
+      [&](int k, T value) {
+        constexpr auto last = highest<typename sort_keys<T>::key>;
+        if constexpr (GivesPlaces) {
+          from.slot(k) = {std::uint32_t(from.j(k)), from.has(k) ? key_of(value) : last};
+        } else {
+          from.slot(k) = from.has(k) ? key_of.exact(value) : last;
+          loses_bits |= sort_keys<T>::may_lose_bits(value);
+        }
+      });
+
+  // With a NaN or a -0 in the tile, the output holds the unsorted elements meanwhile.
+  constexpr bool may_lose_bits = !GivesPlaces && real_float<T>;
+  if constexpr (may_lose_bits) {
+    loses_bits = __syncthreads_or(loses_bits) != 0;
+    if (loses_bits)
+      for_each_output(
+          [&](T& element, Item& slot) { slot = key_of(element = key_of.value_of(slot)); });
+  }
 
   sorting_network<Item>().sort(1 << length_bits);
 
-  write(out, top, left, [&](bool is_inside, Out* element, int /*j*/, const Item& slot) {
-    if constexpr (GivesPlaces) {
-      if (is_inside) *element = as_output<Out>(slot);
-    } else {
-      if (is_inside) *element = key_of.value_of(slot);
+  if constexpr (may_lose_bits) {
+    if (loses_bits) {
+      const index_t length = minimum_fn()(out.shape(1) - left, index_t{tile::size});
+      for (int line = int(threadIdx.x) / warp_size; line < lines && top + line < out.shape(0);
+           line += sort_threads / warp_size) {
+        const strided_view<const T> unsorted(&out(top + line, left), length, out.strides()[1]);
+        restore_equals(unsorted, key_of, key_of(T()), line << length_bits);
+        restore_equals(unsorted, key_of, key_of(convert<T>(NAN)), line << length_bits);
+      }
+      __syncthreads();
     }
-  });
+  }
 
-  if constexpr (!GivesPlaces && real_float<T>) {
-    if (__syncthreads_or(key_loses_bits) == 0) return;
-    const index_t length = minimum_fn()(in.shape(1) - left, index_t{tile});
-    for (index_t line = top + int(threadIdx.x) / warp_size;
-         line < top + lines && line < in.shape(0); line += sort_threads / warp_size) {
-      const strided_view<const T> from(&in(line, left), length, in.strides()[1]);
-      const strided_view<T> sorted(&out(line, left), length, out.strides()[1]);
-      restore_equals(from, key_of, key_of(T()), sorted);
-      restore_equals(from, key_of, key_of(convert<T>(NAN)), sorted);
-    }
+  if constexpr (GivesPlaces) {
+    for_each_output([&](Out& element, const Item& slot) { element = as_output<Out>(slot); });
+  } else {
+    for_each_output([&](Out& element, const Item& slot) { element = key_of.value_of(slot); });
   }
 }
 
 /// Lines of places may be shorter than those of `in`, and get the first few.
-template <bool GivesPlaces, class T, class Out>
-void sort_in_tiles(const lines<const T>& in, bool descending, lines<Out>& out,
-                   const call_site& where) {
-  using walk = sort_walk<sorted_item<T, GivesPlaces>>;
-  constexpr index_t tile = sort_tile_size<T, GivesPlaces>;
+template <bool GivesPlaces, feeding Feed, class Out>
+void sort_in_tiles(const Feed& in, bool descending, lines<Out>& out, const call_site& where) {
+  using T = typename Feed::value_type;
+  using item = sorted_item<T, GivesPlaces>;
+  constexpr index_t tile = sort_tile<item>::size;
   const auto [count, length] = in.shape();
   const auto length_bits =
       static_cast<int>(std::bit_width(std::uint64_t(std::min(length, tile) - 1)));
   const index_t bands = ceil_div(count, tile >> length_bits);
-  launch(sort_tiles_kernel<T, Out, GivesPlaces>,
+  const auto [line_stride, j_stride] = out.strides();
+  launch(sort_tiles_kernel<typename Feed::view_type, Out, GivesPlaces>,
          {.grid = bands * ceil_div(length, tile), .block = sort_threads, .where = where}, in,
-         walk(in.strides(), length_bits), sort_keys<T>(descending), length_bits,
-         static_cast<unsigned>(bands), out, walk(out.strides(), length_bits));
+         sort_walk<item, typename Feed::place>(in.step(0), in.step(1),
+                                               in.bytes_along(0) < in.bytes_along(1), length_bits),
+         sort_keys<T>(descending), length_bits, static_cast<unsigned>(bands), out,
+         sort_walk<item, index_t>(line_stride, j_stride, line_stride < j_stride, length_bits));
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -11,10 +11,10 @@ enum class sort_order : std::uint8_t { ascending, descending };
 namespace detail {
 
 /// The positions that sort `values`, which aren't empty.
-template <class T>
-device_array<index_t> sorting_order(const device_array<const T>& values, const call_site& where) {
-  const auto keys = eval(make_expression(where, sort_key_fn(), values), where);
-  const auto places = arange<index_t>(values.size(), where);
+template <real_numbers X>
+device_array<index_t> sorting_order(X&& values, const call_site& where) {
+  const auto keys = eval(make_expression(where, sort_key_fn(), std::forward<X>(values)), where);
+  const auto places = arange<index_t>(keys.size(), where);
   auto order = empty_like(places, where);
   primitives::sort_by_key(access::of(keys), access::of(places), access::of(order), where);
   return order;
@@ -58,26 +58,48 @@ device_array<T> sort_flat(const device_array<const T>& values, const call_site& 
 }
 
 /// `out` takes elements or places, and its lines of places may be shorter.
-template <bool GivesPlaces, class T, class Out>
-void sort_lines(const lines<const T>& in, bool descending, lines<Out>& out,
-                const call_site& where) {
-  const index_t length = in.shape(1);
-  if (length <= sort_tile_size<T, GivesPlaces>)
+template <bool GivesPlaces, feeding Feed, class Out>
+void sort_lines(const Feed& in, bool descending, lines<Out>& out, const call_site& where) {
+  const auto [count, length] = in.shape();
+  if (length <= sort_tile_size<typename Feed::value_type, GivesPlaces>)
     return sort_in_tiles<GivesPlaces>(in, descending, out, where);
-  if (in.shape(0) > 1 && length <= longest_merged_line)
+  if (count > 1 && length <= longest_merged_line)
     return sort_by_merges<GivesPlaces>(in, descending, out, where);
 
   // A stable descending sort is the mirror image of an ascending sort of the mirror image.
   const index_t step = descending ? -1 : 1;
-  for (index_t line = 0; line < in.shape(0); ++line) {
-    const auto values = flattened(in(line, {_, _, step}), where);
+  for (index_t line = 0; line < count; ++line) {
+    auto values = in.elements()(line, {_, _, step});
     if constexpr (GivesPlaces) {
-      const auto order = sorting_order(values, where)({_, _, step})({0, out.shape(1)});
+      const auto order = sorting_order(std::move(values), where)({_, _, step})({0, out.shape(1)});
       out[line].assign(step * order + (descending ? length - 1 : 0), where);
     } else {
-      out[line].assign(sort_flat(values, where)({_, _, step}), where);
+      out[line].assign(sort_flat(flattened(std::move(values), where), where)({_, _, step}), where);
     }
   }
+}
+
+/// The elements or their places, in order along the axis.
+template <bool GivesPlaces, real_numbers X>
+auto sorted_along(X&& x, axis along, sort_order order, const call_site& where) {
+  using T = value_t<X>;
+  const auto chosen = chosen_axes<rank_of<X>>(along, where);
+  const bool descending = order == sort_order::descending;
+  if constexpr (rank_of<X> == 1) {
+    if (!descending && x.size() > sort_tile_size<T, GivesPlaces>) {  // These spare a copy.
+      if constexpr (GivesPlaces) {
+        return sorting_order(std::forward<X>(x), where);
+      } else {
+        return sort_flat(flattened(std::forward<X>(x), where), where);
+      }
+    }
+  }
+  line_result<std::conditional_t<GivesPlaces, index_t, T>, rank_of<X>> result(x.shape(), chosen,
+                                                                              where);
+  with_lines<reading::once>(std::forward<X>(x), chosen, where, [&](const auto& in) {
+    sort_lines<GivesPlaces>(in, descending, result.rows, where);
+  });
+  return std::move(result).finish();
 }
 
 }  // namespace detail
@@ -87,19 +109,7 @@ template <detail::real_numbers X>
   requires(detail::rank_of<X> > 0)
 [[nodiscard]] auto sort(X&& x, axis along, sort_order order = sort_order::ascending,
                         const detail::call_site& where = detail::call_site::current()) {
-  using T = detail::value_t<X>;
-  const int k = detail::checked_axis(along.number(), detail::rank_of<X>, where);
-  const auto all = detail::evaluated(std::forward<X>(x), where);
-  const bool descending = order == sort_order::descending;
-  if constexpr (detail::rank_of<X> == 1) {
-    if (!descending && all.size() > detail::sort_tile_size<T, false>) {
-      return detail::sort_flat(detail::flattened(all, where), where);  // It spares a copy.
-    }
-  }
-  const auto fill = [&](const detail::lines<const T>& in, detail::lines<T>& out) {
-    detail::sort_lines<false>(in, descending, out, where);
-  };
-  return detail::map_lines<T>(all, k, all.shape(k), fill, where);
+  return detail::sorted_along<false>(std::forward<X>(x), along, order, where);
 }
 
 /// The indices that sort along the axis.
@@ -107,19 +117,7 @@ template <detail::real_numbers X>
   requires(detail::rank_of<X> > 0)
 [[nodiscard]] auto argsort(X&& x, axis along, sort_order order = sort_order::ascending,
                            const detail::call_site& where = detail::call_site::current()) {
-  using T = detail::value_t<X>;
-  const int k = detail::checked_axis(along.number(), detail::rank_of<X>, where);
-  const auto all = detail::evaluated(std::forward<X>(x), where);
-  const bool descending = order == sort_order::descending;
-  if constexpr (detail::rank_of<X> == 1) {
-    if (!descending && all.size() > detail::sort_tile_size<T, true>) {
-      return detail::sorting_order(detail::flattened(all, where), where);
-    }
-  }
-  const auto fill = [&](const detail::lines<const T>& in, detail::lines<index_t>& out) {
-    detail::sort_lines<true>(in, descending, out, where);
-  };
-  return detail::map_lines<index_t>(all, k, all.shape(k), fill, where);
+  return detail::sorted_along<true>(std::forward<X>(x), along, order, where);
 }
 
 // With no axis, they take the last.

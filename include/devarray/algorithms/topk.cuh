@@ -21,23 +21,18 @@ struct lesser_fn {
   }
 };
 
-/// The lane's elements that may be among the warp's `count` least keys, as a bit for each. The lane
-/// has `present` of them.
-template <std::invocable<int> ItemAt>
-__device__ unsigned contenders(const ItemAt& item_at, int present, int count) {
-  using key = decltype(item_at(0).key);
-  key keys[piece_run];
-  key least = highest<key>;
+/// The lane's keys that may be among the warp's `count` least, as a bit for each. The lane has
+/// `present` of them, and the rest are the highest.
+template <std::unsigned_integral Key>
+__device__ unsigned contenders(const Key (&keys)[piece_run], int present, int count) {
+  Key least = highest<Key>;
   DEVARRAY_UNROLL
-  for (int k = 0; k < piece_run; ++k) {
-    keys[k] = k < present ? item_at(k).key : highest<key>;
-    least = minimum_fn()(least, keys[k]);
-  }
+  for (const Key key : keys) least = minimum_fn()(least, key);
   int lesser_lanes = 0;
   DEVARRAY_UNROLL
   for (int lane = 0; lane < warp_size; ++lane)
     lesser_lanes += warp_lanes<true>().from(lane, least) < least ? 1 : 0;
-  const key bound = warp_max(lesser_lanes < count ? least : key{0});
+  const Key bound = warp_max(lesser_lanes < count ? least : Key{0});
 
   unsigned found = 0;
   DEVARRAY_UNROLL
@@ -45,29 +40,37 @@ __device__ unsigned contenders(const ItemAt& item_at, int present, int count) {
   return present < piece_run ? found & ~(~0U << present) : found;
 }
 
-/// `Element` is `T`, or in later rounds what this writes. `picks` has axes (line, piece, rank).
-template <class T, class Element, class Item = placed_key<typename sort_keys<T>::key>>
+/// `in` has `T`s, or in later rounds what this writes. `picks` has axes (line, piece, rank).
+template <class T, class In, class Key = typename sort_keys<T>::key, class Item = placed_key<Key>>
 __global__ void __launch_bounds__(pick_threads)
-    pick_kernel(strided_view<const Element, 2> in, sort_keys<T> key_of,
-                divisor<std::uint64_t> pieces, view<Item, 3> picks) {
+    pick_kernel(In in, sort_keys<T> key_of, divisor<std::uint64_t> pieces, view<Item, 3> picks) {
+  using Element = typename In::value_type;
   const index_t n = grid_thread_rank() / warp_size;
   const auto line = static_cast<index_t>(pieces.quotient(std::uint64_t(n)));
-  if (line >= in.shape(0)) return;
+  if (line >= in.shape()[0]) return;
   const index_t piece = n - line * index_t(pieces.value);
   const int lane = int(threadIdx.x) % warp_size;
   const index_t first = piece * piece_length + lane;
-  const Element* const own = in.data() + line * in.strides()[0] + first * in.strides()[1];
-  const auto item_at = [&, step = warp_size * in.strides()[1]](int k) -> Item {
+  const auto find = [own = in.origin() + line * in.step(0) + first * in.step(1),
+                     step = warp_size * in.step(1)](int k) { return own + k * step; };
+  const auto as_item = [&](int k, const Element& element) -> Item {
     if constexpr (std::same_as<Element, Item>) {
-      return own[k * step];
+      return element;
     } else {
-      return {std::uint32_t(first + k * warp_size), key_of(own[k * step])};
+      return {std::uint32_t(first + k * warp_size), key_of(element)};
     }
   };
+  const auto item_at = [&](int k) { return as_item(k, in[find(k)]); };
 
   const int count = int(picks.shape(2));
-  const index_t present = (in.shape(1) - first + warp_size - 1) / warp_size;
-  unsigned left = contenders(item_at, int(minimum_fn()(present, index_t{piece_run})), count);
+  const int present =
+      int(minimum_fn()((in.shape()[1] - first + warp_size - 1) / warp_size, index_t{piece_run}));
+  Key keys[piece_run];
+  in.template read<piece_run>([&](int k) { return k < present; }, find,
+                              [&](int k, const Element& element) {
+                                keys[k] = k < present ? as_item(k, element).key : highest<Key>;
+                              });
+  unsigned left = contenders(keys, present, count);
   const auto take_best = [&] {
     Item best = Item::last();
     unsigned taken = 0;
@@ -97,15 +100,25 @@ struct place_of_pick_fn {
   }
 };
 
-template <class T, class Element>
-void pick_largest(const lines<const Element>& in, lines<index_t>& out, const call_site& where) {
+template <class In>
+__global__ void values_at_kernel(In in, strided_view<const index_t, 2> places,
+                                 strided_view<typename In::value_type, 2> out) {
+  for (const auto [line, rank] : grid_stride(out.shape()))
+    out(line, rank) = in[in.place_of({line, places(line, rank)})];
+}
+
+template <class T, feeding Feed>
+void pick_largest(const Feed& in, lines<index_t>& out, const call_site& where) {
   using item = placed_key<typename sort_keys<T>::key>;
-  const index_t pieces = ceil_div<index_t>(in.shape(1), piece_length);
-  device_array<item, 3> picks({in.shape(0), pieces, out.shape(1)}, where);
-  const index_t blocks = ceil_div<index_t>(in.shape(0) * pieces, pick_threads / warp_size);
-  launch(pick_kernel<T, Element>, {.grid = blocks, .block = pick_threads, .where = where}, in,
-         sort_keys<T>(true), divisor<std::uint64_t>(std::uint64_t(pieces)), picks);
-  if (pieces > 1) return pick_largest<T, item>(picks.reshape({in.shape(0), -1}, where), out, where);
+  const auto [count, length] = in.shape();
+  const index_t pieces = ceil_div<index_t>(length, piece_length);
+  device_array<item, 3> picks({count, pieces, out.shape(1)}, where);
+  const index_t blocks = ceil_div<index_t>(count * pieces, pick_threads / warp_size);
+  launch(pick_kernel<T, typename Feed::view_type>,
+         {.grid = blocks, .block = pick_threads, .where = where}, in, sort_keys<T>(true),
+         divisor<std::uint64_t>(std::uint64_t(pieces)), picks);
+  if (pieces > 1)
+    return pick_largest<T>(feed_from(picks.reshape({count, -1}, where), where), out, where);
   devarray::for_each(out.shape(), place_of_pick_fn(), std::as_const(picks), out);
 }
 
@@ -132,16 +145,24 @@ template <detail::real_numbers X>
                                      " of shape ", x.shape()),
                       where);
   }
-  const auto pick = [&](const detail::lines<const T>& in, detail::lines<index_t>& out) {
+  auto extents = x.shape();
+  extents[chosen] = k.value;
+  const auto kept = detail::chosen_axes<detail::rank_of<X>>(along, where);
+  detail::line_result<T, detail::rank_of<X>> values(extents, kept, where);
+  detail::line_result<index_t, detail::rank_of<X>> places(extents, kept, where);
+  const auto pick = [&]<class Feed>(const Feed& in) {
     // Sorting a short line costs less than a warp's passes over a piece that is mostly empty.
-    const bool is_few =
-        k.value <= detail::most_picks && length > detail::piece_length / 4 && length < UINT32_MAX;
-    if (is_few) return detail::pick_largest<T, T>(in, out, where);
-    detail::sort_lines<true>(in, true, out, where);
+    if (k.value <= detail::most_picks && length > detail::piece_length / 4 && length < UINT32_MAX) {
+      detail::pick_largest<T>(in, places.rows, where);
+    } else {
+      detail::sort_lines<true>(in, true, places.rows, where);
+    }
+    launch(detail::values_at_kernel<typename Feed::view_type>, saturate(where), in, places.rows,
+           values.rows);
   };
-  const auto all = detail::evaluated(std::forward<X>(x), where);
-  auto places = detail::map_lines<index_t>(all, chosen, k.value, pick, where);
-  return {eval(devarray::take_along_axis(all, places, along, where), where), std::move(places)};
+  if (k.value > 0)
+    detail::with_lines<detail::reading::repeatedly>(std::forward<X>(x), kept, where, pick);
+  return {std::move(values).finish(), std::move(places).finish()};
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI

@@ -41,6 +41,11 @@ struct table_operand<generated<Source>, K> {
   source_key key;
 };
 
+template <class T, int K>
+void give_key([[maybe_unused]] table_operand<T, K>& to, [[maybe_unused]] const source_key& key) {
+  if constexpr (requires { to.key; }) to.key = key;
+}
+
 /// A table, as one element of the result sees it. Indices must be in range.
 template <class Table>
 struct table_cursor {

@@ -13,11 +13,6 @@ template <class Leaf, int M>
 using table_leaf =
     leaf<position, every_axis(M), std::conditional_t<promised<Leaf>, typename Leaf::origin, void>>;
 
-template <class T, int K>
-void give_key([[maybe_unused]] table_operand<T, K>& to, [[maybe_unused]] const source_key& key) {
-  if constexpr (requires { to.key; }) to.key = key;
-}
-
 /// A term of shape `result` whose value is a `table_cursor` on `source`. The source's axis `k`
 /// moves with the result's axis `follows[k]`, but for the `K` that are indexed.
 template <int K, int M, class Formula, int N, bool IsSymbolic, class... Leaves>

@@ -53,6 +53,9 @@ Param convert_parts(argument_place place, Arg& argument, const Convert& convert)
   }
 }
 
+/// Marks an argument of the library's own that reads arrays, and has a `declare_to(operation)`.
+struct declares_reads {};
+
 template <class Param, class Part>
 Param part_to_parameter(operation& op, [[maybe_unused]] argument_place place, Part& part) {
   using bare = std::remove_cv_t<Part>;
@@ -70,6 +73,9 @@ Param part_to_parameter(operation& op, [[maybe_unused]] argument_place place, Pa
     return parameter::make(
         source.use(op, writes_through<Param> ? access_mode::write : access_mode::read),
         source.layout, op.where());
+  } else if constexpr (std::derived_from<bare, declares_reads>) {
+    part.declare_to(op);
+    return part;
   } else if constexpr (std::integral<bare> && std::integral<Param>) {
     using limits = std::numeric_limits<Param>;
     if (!fits<Param>(part)) {
