@@ -48,6 +48,28 @@ TEMPLATE_TEST_CASE("the other element types solve and factor", "", float,
   CHECK(max(abs(eigvalsh(a).flip() - s)).item() < 1e-5);
 }
 
+TEMPLATE_TEST_CASE("a batch's QR is that of each of its matrices", "", double,
+                   cuda::std::complex<float>) {
+  dice roll(3);
+  const double tolerance = std::same_as<TestType, double> ? 1e-12 : 1e-4;
+  for (const da::shape<3> extents : {da::shape(70, 5, 3), {9, 3, 7}, {12, 33, 33}, {5, 1, 1}}) {
+    const auto a = da::to_device(tabulate(extents.size(), [&](index_t) {
+                     const auto part = [&] { return float(roll.between(-99, 99)) / 64 + 0x1p-8F; };
+                     if constexpr (std::same_as<TestType, double>)
+                       return double{part()};
+                     else
+                       return TestType(part(), part());
+                   })).reshape(extents);
+    for (const auto size : {da::factors::reduced, da::factors::full}) {
+      CAPTURE(extents, size);
+      const auto all = qr(a, size);
+      const auto last = qr(a[-1], size);
+      CHECK(max(abs(matmul(all.q, all.r) - a)).item() < tolerance);
+      CHECK(max(abs(abs(all.q[-1]) - abs(last.q))).item() < tolerance);
+    }
+  }
+}
+
 TEST_CASE("lstsq gives its residual and rank, and solvers are ordered across streams") {
   const da::stream writer, reader;
   auto a = da::zeros<double>({3, 2});

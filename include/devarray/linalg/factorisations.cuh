@@ -22,6 +22,32 @@ struct eigh_result {
 
 namespace detail {
 
+/// The vendor has no batched routine that forms Q. A thread takes one of its columns, which starts
+/// as the identity's, through the reflections that lie below the diagonal of `a`.
+template <class T>
+__global__ void reflect_columns_kernel(strided_view<const T, 3> a, view<const T, 2> scales,
+                                       view<T, 3> q) {
+  const index_t m = q.shape(1);
+  for (const auto [item, j] : grid_stride(shape<2>(q.shape(0), q.shape(2)))) {
+    const auto v = a.row(item);
+    const auto own = q.row(item);
+    for (index_t i = 0; i < m; ++i) own(i, j) = T(i == j ? 1 : 0);
+    for (index_t k = minimum_fn()(j, scales.shape(1) - 1); k >= 0; --k) {
+      T along = own(k, j);
+      for (index_t i = k + 1; i < m; ++i) {
+        if constexpr (complex_number<T>) {
+          along += conj_fn()(v(i, k)) * own(i, j);
+        } else {
+          along += v(i, k) * own(i, j);
+        }
+      }
+      along *= scales(item, k);
+      own(k, j) -= along;
+      for (index_t i = k + 1; i < m; ++i) own(i, j) -= v(i, k) * along;
+    }
+  }
+}
+
 template <matrix_stack X>
 auto hermitian_parts(X&& x, bool wants_vectors, const call_site& where) {
   require_square(x.shape(), where);
@@ -64,16 +90,20 @@ template <detail::matrix_stack X>
   const index_t reflections = std::min(m, n);
   const index_t kept = size == factors::full ? m : reflections;
 
+  device_array<T, 2> scales({count, reflections}, where);
+  if (!a.empty()) detail::solvers::factor_qr(a, scales, where);
+  auto r = detail::unfolded(devarray::triu(a(_, {0, kept}), 0, where), leading, where);
+
+  if (a.empty() || detail::suits_batched_qr(count, std::max(m, n))) {
+    device_array<T, 3> q({count, m, kept}, where);
+    launch(detail::reflect_columns_kernel<T>, saturate(where), a, scales, q);
+    return {q.reshape(detail::joined_shape(leading, shape<2>(m, kept)), where), std::move(r)};
+  }
   auto q = detail::empty_by_columns<T>(count, m, kept, where);
   q.assign(eye<T>(m, kept, where), where);
-  if (!a.empty()) {
-    device_array<T, 2> scales({count, reflections}, where);
-    detail::solvers::factor_qr(a, scales, where);
-    q(_, _, {0, reflections}).assign(a(_, _, {0, reflections}), where);
-    detail::solvers::form_q(q, scales, where);
-  }
-  return {detail::unfolded(q, leading, where),
-          detail::unfolded(devarray::triu(a(_, {0, kept}), 0, where), leading, where)};
+  q(_, _, {0, reflections}).assign(a(_, _, {0, reflections}), where);
+  detail::solvers::form_q(q, scales, where);
+  return {detail::unfolded(q, leading, where), std::move(r)};
 }
 
 /// Of a symmetric or Hermitian matrix, from its lower triangle. It waits, and throws `linalg_error`

@@ -98,6 +98,9 @@ void require_finite(const matrices<T>& a, const shape<M>& leading, const call_si
                "has a NaN or an infinity", where);
 }
 
+/// Whether matrices are many or small enough for each to have only a block or so.
+inline bool suits_batched_qr(index_t count, index_t side) { return count > 1 && count >= side / 4; }
+
 /// How much of U and V a singular value decomposition is to give.
 enum class singular_vectors : std::uint8_t { none, reduced, full };
 
