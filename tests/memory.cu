@@ -43,6 +43,24 @@ TEST_CASE("spare blocks are reused by exact size, and the oldest go back to the 
   cudaFreeAsync(blocks[2], cudaStreamLegacy);
 }
 
+TEST_CASE("a stream's spare blocks have a bound on their bytes") {
+  using da::detail::spare_blocks;
+  const auto& pool = da::detail::current_context().pool;
+  const da::detail::timeline& line = *da::detail::current_context().legacy;
+  spare_blocks spares;
+  const std::array<std::size_t, 3> sizes{1 << 20, 2 << 20, spare_blocks::most_bytes - (2 << 20)};
+  std::array<void*, 3> blocks{};
+  for (std::size_t i = 0; i < 3; ++i) {
+    REQUIRE(pool.allocate(&blocks[i], sizes[i], cudaStreamLegacy) == cudaSuccess);
+    REQUIRE(spares.keep(blocks[i], sizes[i], line));
+  }
+  CHECK(!spares.keep(nullptr, spare_blocks::most_bytes + 1, line));
+  CHECK(spares.take(sizes[0], line) == nullptr);
+  CHECK(spares.take(sizes[1], line) == blocks[1]);
+  spares.release();
+  cudaFreeAsync(blocks[1], cudaStreamLegacy);
+}
+
 TEST_CASE("a dropped array's block serves the next, and the simulator poisons it") {
   const auto address = [](const da::device_array<int>& a) {
     return da::detail::access::of(a).data();

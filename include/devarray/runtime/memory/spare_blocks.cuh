@@ -17,8 +17,8 @@ class spare_blocks {
   static constexpr std::size_t capacity = 8;  ///< For each stream.
   static constexpr std::size_t total_capacity = 4 * capacity;
 
-  /// Work on a larger array dwarfs that cost.
-  static constexpr std::size_t most_bytes = std::size_t{32} << 20;
+  /// Of a stream's blocks together, which arrays of other sizes can't use.
+  static constexpr std::size_t most_bytes = std::size_t{256} << 20;
 
   spare_blocks() { blocks_.reserve(total_capacity); }
 
@@ -37,13 +37,21 @@ class spare_blocks {
     return memory;
   }
 
-  /// In place of `cudaFreeAsync`, unless it returns false. The stream's oldest block makes room.
+  /// In place of `cudaFreeAsync`, unless it returns false. The stream's oldest blocks make room.
   bool keep(void* memory, std::size_t bytes, const timeline& line) {
     const std::lock_guard lock(mutex_);
     if (bytes > most_bytes || line.can_be_captured() || line.is_closed()) return false;
     const auto is_own = [&](const block& spare) { return spare.line == &line; };
-    if (blocks_.size() == total_capacity ||
-        std::size_t(std::count_if(blocks_.begin(), blocks_.end(), is_own)) == capacity) {
+    const auto has_room = [&] {
+      std::size_t count = 0;
+      std::size_t total = bytes;
+      for (const block& spare : blocks_) {
+        count += is_own(spare) ? 1 : 0;
+        total += is_own(spare) ? spare.bytes : 0;
+      }
+      return blocks_.size() < total_capacity && count < capacity && total <= most_bytes;
+    };
+    while (!has_room()) {
       const auto oldest = std::find_if(blocks_.begin(), blocks_.end(), is_own);
       if (oldest == blocks_.end()) return false;
       free(*oldest);
