@@ -29,8 +29,8 @@ class register_tile {
 
  public:
   /// Where this thread's `i`th row and `j`th column lie in the tile.
-  __device__ static int row(int i) { return place(int(threadIdx.x) / 16, i); }
-  __device__ static int column(int j) { return place(int(threadIdx.x) % 16, j); }
+  __device__ static int row(int i) { return place(int(threadIdx.x / 16), i); }
+  __device__ static int column(int j) { return place(int(threadIdx.x % 16), j); }
 
   __device__ element at(int i, int j) const {
     return A::lane(words_[i][j / A::lanes], j % A::lanes);

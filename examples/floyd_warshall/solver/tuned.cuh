@@ -47,43 +47,56 @@ struct stages {
   da::shared_array<typename A::word, 2, depth, line_words<A, operand::from>> from;
 };
 
-template <int Words, class Word>
-__device__ void fetch(Word* shared, const Word* global) {
-  constexpr int width = 16 / sizeof(Word);
-#pragma unroll
-  for (int first = 0; first < Words; first += threads * width) {
-    da::copy_async<width>(shared + first + threadIdx.x * width,
-                          global + first + threadIdx.x * width);
-  }
-}
-
-/// The min-plus product of two slots' operands, into `own`.
+/// The min-plus product of two slots' operands. The updates
+/// fill the integer pipe, so every instruction spent on an address is one update less.
 template <arithmetic A>
-__device__ void multiply(register_tile<A>& own, stages<A>& shared, const panels<A>& operands,
-                         int to_slot, int from_slot) {
-  constexpr int depth = stages<A>::depth;
-  constexpr int to_words = depth * line_words<A, operand::to>;
-  constexpr int from_words = depth * line_words<A, operand::from>;
-  const auto* const to = &operands.to(to_slot, 0);
-  const auto* const from = &operands.from(from_slot, 0);
-  const auto fill = [&](int step) {
-    fetch<to_words>(&shared.to(step % 2, 0, 0), to + step * to_words);
-    fetch<from_words>(&shared.from(step % 2, 0, 0), from + step * from_words);
-    da::commit_copies();
-  };
+class product {
+  using word = typename A::word;
+  static constexpr int depth = stages<A>::depth;
+  static constexpr unsigned steps = tile / depth;
 
-  fill(0);
+ public:
+  __device__ product(stages<A>& shared, const panels<A>& operands, int to_slot, int from_slot)
+      : shared_(shared), operands_(operands), to_slot_(to_slot), from_slot_(from_slot) {}
+
+  __device__ void start() const { fill(0); }
+
+  __device__ void relax(register_tile<A>& own) const {
 #pragma unroll 1
-  for (int step = 0; step < tile / depth; ++step) {
-    da::await_copies<0>();
-    __syncthreads();
-    if (step + 1 < tile / depth) fill(step + 1);
+    for (unsigned step = 0; step < steps; ++step) {
+      da::await_copies<0>();
+      __syncthreads();
+      if (step + 1 < steps) fill(step + 1);
 #pragma unroll
-    for (int k = 0; k < depth; k += 2) {
-      own.template relax<2>(&shared.to(step % 2, k, 0), &shared.from(step % 2, k, 0));
+      for (int k = 0; k < depth; k += 2)
+        own.template relax<2>(&shared_.to(step % 2, k, 0), &shared_.from(step % 2, k, 0));
     }
   }
-}
+
+ private:
+  __device__ void fill(unsigned step) const {
+    fetch<operand::to>(&shared_.to(step % 2, 0, 0), operands_.to.data(), to_slot_ * steps + step);
+    fetch<operand::from>(&shared_.from(step % 2, 0, 0), operands_.from.data(),
+                         from_slot_ * steps + step);
+    da::commit_copies();
+  }
+
+  template <operand Which>
+  __device__ static void fetch(word* to, const word* panel, unsigned stage) {
+    constexpr unsigned words = depth * line_words<A, Which>;
+    constexpr unsigned width = 16 / sizeof(word);
+    to += threadIdx.x * width;
+    const word* const from = panel + (stage * words + threadIdx.x * width);
+#pragma unroll
+    for (unsigned first = 0; first < words; first += threads * width)
+      da::copy_async<width>(to + first, from + first);
+  }
+
+  stages<A>& shared_;
+  const panels<A>& operands_;
+  unsigned to_slot_;
+  unsigned from_slot_;
+};
 
 /// Closes a diagonal tile and publishes it. A node whose distance to itself is negative when its
 /// turn comes is on a negative cycle, since the nodes before it have none among themselves.
@@ -125,12 +138,15 @@ inline constexpr int resident_blocks = sizeof(typename A::word) == 4 ? 2 : 1;
 
 template <distance_type T>
 __device__ void prefetch_tile(da::view<T, 2> d, int tile_row, int tile_column) {
-  constexpr int per_line = 128 / sizeof(T);
-  constexpr int lines = tile / per_line;
-  for (int k = int(threadIdx.x); k < tile * lines; k += threads) {
-    const int i = tile_row * tile + k / lines;
-    const int j = tile_column * tile + k % lines * per_line;
-    if (i < d.shape(0) && j < d.shape(1)) da::prefetch(&d(i, j));
+  constexpr unsigned per_line = 128 / sizeof(T);
+  constexpr unsigned in_row = threads / tile;
+  const auto n = static_cast<unsigned>(d.shape(0));
+  const unsigned i = tile_row * tile + threadIdx.x / in_row;
+  const unsigned left = tile_column * tile;
+#pragma unroll
+  for (unsigned first = 0; first < tile; first += in_row * per_line) {
+    const unsigned j = first + threadIdx.x % in_row * per_line;
+    if (j < tile && i < n && left + j < n) da::prefetch(d.data() + (std::size_t{i} * n + left + j));
   }
 }
 
@@ -139,7 +155,7 @@ __device__ void prefetch_tile(da::view<T, 2> d, int tile_row, int tile_column) {
 template <arithmetic A>
 __global__ void __launch_bounds__(threads, resident_blocks<A>)
     bulk_phase(da::view<typename A::element, 2> d, panels<A> operands, int round, bool symmetric,
-               unsigned wave) {
+               dim3 wave) {
   __shared__ stages<A> shared;
   const int tiles = operands.pivot();
   const auto wrapped = [&](int index) { return index < tiles ? index : index - tiles; };
@@ -147,19 +163,22 @@ __global__ void __launch_bounds__(threads, resident_blocks<A>)
   const int j = wrapped(round + 1 + int(blockIdx.x));
   if (symmetric && i > j) return;
   const bool is_pivot = i == round + 1 && j == i;
+  const bool is_stopped = operands.is_stopped();
   const bool changes = round >= 0 && min(operands.has_path(i, 0), operands.has_path(j, 1)) > 0;
   if (!changes && !is_pivot) return;
   // The pivot's block may stop the run while this one reads, so its threads must agree.
-  if (__syncthreads_or(operands.is_stopped()) != 0) return;
+  if (__syncthreads_or(is_stopped) != 0) return;
 
   register_tile<A> own;
+  const product<A> paths(shared, operands, i, j);
+  if (changes) paths.start();
   own.load(d, i, j);
-  if (const unsigned later = blockIdx.y * gridDim.x + blockIdx.x + wave;
-      later < gridDim.x * gridDim.y) {
-    prefetch_tile(d, wrapped(round + 1 + int(later / gridDim.x)),
-                  wrapped(round + 1 + int(later % gridDim.x)));
+  const bool wraps = blockIdx.x + wave.x >= gridDim.x;
+  if (const unsigned y = blockIdx.y + wave.y + (wraps ? 1 : 0); y < gridDim.y) {
+    const unsigned x = blockIdx.x + wave.x - (wraps ? gridDim.x : 0);
+    prefetch_tile(d, wrapped(round + 1 + int(y)), wrapped(round + 1 + int(x)));
   }
-  if (changes) multiply(own, shared, operands, i, j);
+  if (changes) paths.relax(own);
   if (is_pivot) close_pivot(own, shared, operands, round + 1);
   own.store(d, i, j);
 }
@@ -187,8 +206,10 @@ __global__ void __launch_bounds__(threads, resident_blocks<A>)
       operands.template publish<operand::to, true>(own, slot);
     }
     if (multiplied || __syncthreads_or(own.has_path()) == 0) break;
-    multiply(own, shared, operands, in_row ? operands.pivot() : slot,
-             in_row ? slot : operands.pivot());
+    const product<A> paths(shared, operands, in_row ? operands.pivot() : slot,
+                           in_row ? slot : operands.pivot());
+    paths.start();
+    paths.relax(own);
   }
   if (symmetric && in_row) operands.template publish<operand::to, false>(own, slot);
   if (symmetric && !in_row) operands.template publish<operand::from, true>(own, slot);
@@ -221,9 +242,11 @@ void run_rounds(da::device_array<typename A::element, 2>& d,
   da::device_array<typename A::word, 2> from({tiles + 1, tile * line_words<A, operand::from>});
   auto has_path = da::zeros<int>({tiles + 1, 2});  // A stopped run reads some that it never writes.
   const panels<A> operands{to.view(), from.view(), has_path.view(), cycle.view()};
-  const int wave = resident_blocks<A> * da::current_device().multiprocessors;
+  const unsigned resident = resident_blocks<A> * da::current_device().multiprocessors;
+  const auto side = static_cast<unsigned>(std::max<da::index_t>(tiles - 1, 1));
+  const dim3 wave(resident % side, resident / side);
 
-  da::launch(bulk_phase<A>, {1, threads}, d, operands, -1, symmetric, wave);
+  da::launch(bulk_phase<A>, {1, threads}, d, operands, -1, symmetric, dim3(0, 1));
   for (da::index_t round = 0; round < tiles; ++round) {
     da::launch(cross_phase<A>, {{tiles, symmetric ? 1 : 2}, threads}, d, operands, round,
                symmetric);
