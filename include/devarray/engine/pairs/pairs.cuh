@@ -105,12 +105,13 @@ bool run_pairs(const pair_reduction<N, Reducer, bound_formula<Formula, Inputs...
   // The simulator reports none, as it learns of a kernel's static shared memory by running it.
   const std::size_t declared =
       facts_of(address_of(kernel), op.context().id, where).attributes.shared_bytes;
-  const std::size_t taken =
-      sink_type::shared_bytes(groups) + std::max(declared, sink_type::declared_bytes);
-  const std::size_t room = std::min<std::size_t>(
-      limits.shared_bytes_per_block, std::max(pairs_tuning::most_shared_bytes, 2 * taken));
-  const pairs_layout layout = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding,
-                                               room - std::min(taken, room));
+  const std::size_t most = std::size_t(limits.shared_bytes_per_block);
+  const std::size_t taken = std::max(declared, sink_type::declared_bytes);
+  if (taken + sink_type::shared_bytes(groups) > most) return false;
+  const std::size_t room =
+      std::min(most, std::max(pairs_tuning::most_shared_bytes, 2 * taken)) - taken;
+  const pairs_layout layout =
+      pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding, room);
   if (layout.depth == 0) return false;
   index_t tiles = 0;
   const auto space = arrange_pairs<N>(work, layout, groups, side_on_axis_0, use, tiles);
@@ -134,13 +135,14 @@ bool run_pairs(const pair_reduction<N, Reducer, bound_formula<Formula, Inputs...
               scratch.prepare(op, blocks, parts, states * merged_words<Second>)};
     }
   };
-  launch_schedule(op, "pairs", work, kernel,
-                  {.grid = {unsigned(blocks), unsigned(parts)},
-                   .block = pairs_tuning::block_size,
-                   .shared_bytes = 2 * layout.buffer_bytes + sink_type::shared_bytes(groups)},
-                  space, {inner.reducer, inner.source.formula, {work, work.inputs(), 1}},
-                  outer.formula,
-                  {work, work.inputs().subspan(sizeof...(Inputs)), pairs_tuning::group}, sink());
+  launch_schedule(
+      op, "pairs", work, kernel,
+      {.grid = {unsigned(blocks), unsigned(parts)},
+       .block = pairs_tuning::block_size,
+       .shared_bytes =
+           std::max<std::size_t>(2 * layout.buffer_bytes, sink_type::shared_bytes(groups))},
+      space, {inner.reducer, inner.source.formula, {work, work.inputs(), 1}}, outer.formula,
+      {work, work.inputs().subspan(sizeof...(Inputs)), pairs_tuning::group}, sink());
   return true;
 }
 

@@ -17,22 +17,44 @@ struct storing_sink {
   static constexpr std::size_t declared_bytes = 0;
   static constexpr std::size_t shared_bytes(int /*groups*/) { return 0; }
 
+  struct nothing {};
+
   template <int Groups>
-  __device__ void begin(std::byte* /*memory*/) const {}
+  using held = nothing;
+
+  __device__ void begin(nothing& /*own*/) const {}
 
   /// `each(visit)` calls `visit(patch, values)` along the thread's `row`th row of patches.
   template <class Each>
-  __device__ void take(std::byte* /*memory*/, int /*row*/, const Each& each) const {
+  __device__ void take(nothing& /*own*/, int /*row*/, const Each& each) const {
     each([&](const pair_patch<Rank>& at, const auto& values) { out.store(at, values); });
   }
 
-  template <int Groups, class Space>
-  __device__ void finish(std::byte* /*memory*/, const Space& /*space*/) const {}
+  template <class Space>
+  __device__ void finish(const nothing& /*own*/, std::byte* /*memory*/,
+                         const Space& /*space*/) const {}
 
   device_output<Out, index_t, Rank> out;
 };
 
-/// A thread's states, one for each of its rows, wait in shared memory while it works on a tile.
+/// A thread's states, one for each of its rows. They wait in local memory while it works on a tile:
+/// registers are full, and shared memory would be taken from the cache that feeds the tiles.
+template <class Reducer, int Rows>
+class waiting_states {
+ public:
+  [[nodiscard]] __device__ typename Reducer::state get(int row) const {
+    return load_state<Reducer>([&](int k) { return words_[row * merged_words<Reducer> + k]; });
+  }
+
+  __device__ void put(int row, const typename Reducer::state& s) {
+    store_state<Reducer>(
+        s, [&](int k, unsigned word) { words_[row * merged_words<Reducer> + k] = word; });
+  }
+
+ private:
+  volatile unsigned words_[Rows * merged_words<Reducer>];
+};
+
 template <class Out, int Rank, class Reducer>
 struct reducing_sink {
   using state = typename Reducer::state;
@@ -42,29 +64,19 @@ struct reducing_sink {
   static constexpr std::size_t declared_bytes =
       sizeof(unsigned) * merged_words<Reducer> * pairs_tuning::block_size;
 
+  /// What `finish` needs, once the tiles are done with it.
   static constexpr std::size_t shared_bytes(int groups) { return declared_bytes * groups * group; }
 
-  __device__ static unsigned& word_of(std::byte* memory, int row, unsigned thread, int k) {
-    return reinterpret_cast<unsigned*>(
-        memory)[(row * merged_words<Reducer> + k) * pairs_tuning::block_size + thread];
-  }
-
-  __device__ static state get(std::byte* memory, int row, unsigned thread) {
-    return load_state<Reducer>([&](int k) { return word_of(memory, row, thread, k); });
-  }
-
-  __device__ static void put(std::byte* memory, int row, const state& s) {
-    store_state<Reducer>(
-        s, [&](int k, unsigned word) { word_of(memory, row, threadIdx.x, k) = word; });
-  }
-
   template <int Groups>
-  __device__ void begin(std::byte* memory) const {
-    for (int row = 0; row < Groups * group; ++row) put(memory, row, reducer.identity());
+  using held = waiting_states<Reducer, Groups * group>;
+
+  template <int Rows>
+  __device__ void begin(waiting_states<Reducer, Rows>& own) const {
+    for (int row = 0; row < Rows; ++row) own.put(row, reducer.identity());
   }
 
-  template <class Each>
-  __device__ void take(std::byte* memory, int row, const Each& each) const {
+  template <int Rows, class Each>
+  __device__ void take(waiting_states<Reducer, Rows>& own, int row, const Each& each) const {
     uninitialised<state, group> fresh;
     DEVARRAY_UNROLL
     for (state& s : fresh.values) s = reducer.identity();
@@ -81,16 +93,26 @@ struct reducing_sink {
     DEVARRAY_UNROLL
     for (int u = 0; u < group; ++u) {
       reducer.flush(fresh.values[u]);
-      reducer.merge(fresh.values[u], get(memory, row * group + u, threadIdx.x));
-      put(memory, row * group + u, fresh.values[u]);
+      reducer.merge(fresh.values[u], own.get(row * group + u));
+      own.put(row * group + u, fresh.values[u]);
     }
   }
 
-  template <int Groups, class Space>
-  __device__ void finish(std::byte* memory, const Space& space) const {
+  template <int Rows, class Space>
+  __device__ void finish(const waiting_states<Reducer, Rows>& own, std::byte* memory,
+                         const Space& space) const {
+    const auto word_of = [&](int row, unsigned thread, int k) -> unsigned& {
+      return reinterpret_cast<unsigned*>(
+          memory)[(row * merged_words<Reducer> + k) * pairs_tuning::block_size + thread];
+    };
+    __syncthreads();
+    for (int row = 0; row < Rows; ++row)
+      store_state<Reducer>(own.get(row),
+                           [&](int k, unsigned word) { word_of(row, threadIdx.x, k) = word; });
+
     const int across = space.layout.threads[0];
     const int down = space.layout.threads[1];
-    const int rows = Groups * group * down;
+    const int rows = Rows * down;
     const coordinates<Rank> corner = space.corner(0);
     const index_t rows_left = space.extents[1] - index_t{corner.along[1]} * group;
     const int outputs = is_whole ? 1 : rows_left < rows ? int(rows_left) : rows;
@@ -100,13 +122,16 @@ struct reducing_sink {
     const auto store = [&](int row, const state& all) {
       out.store_at(corner, row, reducer.finish(all, elements));
     };
-    const auto held = [&](int row, int x) {
+    const auto posted = [&](int row, int x) {
       if (is_whole) row = x / across, x %= across;
-      return get(memory, row / group / down * group + row % group, row / group % down * across + x);
+      return load_state<Reducer>([&](int k) {
+        return word_of(row / group / down * group + row % group, row / group % down * across + x,
+                       k);
+      });
     };
 
     __syncthreads();
-    merge_each(outputs, is_whole ? rows * across : across, held, [&](int row, const state& all) {
+    merge_each(outputs, is_whole ? rows * across : across, posted, [&](int row, const state& all) {
       board.parts == 1 ? store(row, all) : board.template post<Reducer>(slot(blockIdx.y, row), all);
     });
     if (board.parts == 1 || !board.is_last_to_post()) return;

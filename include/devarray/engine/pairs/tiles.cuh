@@ -16,10 +16,10 @@ __global__ void __launch_bounds__(pairs_tuning::block_size, pairs_tuning::reside
     pairs_kernel(pairs_space<Rank> space, Fold inner, Outer outer, Extras extras, Sink sink) {
   constexpr int group = pairs_tuning::group;
   std::byte* const buffers = dynamic_shared<std::byte>().data();
-  std::byte* const sink_memory = buffers + 2 * space.layout.buffer_bytes;
   const int x = int(threadIdx.x) % space.layout.threads[0];
   const int y = int(threadIdx.x) / space.layout.threads[0];
-  sink.template begin<Fold::groups>(sink_memory);
+  typename Sink::template held<Fold::groups> own;
+  sink.begin(own);
   await_previous_kernel();
 
   DEVARRAY_ROLLED
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(pairs_tuning::block_size, pairs_tuning::reside
 
     DEVARRAY_UNROLL
     for (int row = 0; row < Fold::groups; ++row) {
-      sink.take(sink_memory, row, [&](const auto& visit) {
+      sink.take(own, row, [&](const auto& visit) {
         DEVARRAY_UNROLL
         for (int column = 0; column < Fold::groups; ++column) {
           const pair_patch<Rank> at = patch_for(row, column);
@@ -58,7 +58,7 @@ __global__ void __launch_bounds__(pairs_tuning::block_size, pairs_tuning::reside
       });
     }
   }
-  sink.template finish<Fold::groups>(sink_memory, space);
+  sink.finish(own, buffers, space);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail
