@@ -17,13 +17,8 @@ inline constexpr bool may_be_dense<several<Outs...>, Inputs...> = false;
 /// Whether it lies in C order with no gaps, and starts on a pack of `width` elements.
 template <int N>
 bool is_dense(const operand& elements, const shape<N>& extents, index_t width) {
-  index_t inner = 1;
-  for (int axis = 0; axis < N; ++axis) {
-    const index_t extent = extents[N - 1 - axis];
-    if (extent != 1 && elements.strides[axis] != inner) return false;
-    inner *= extent;
-  }
-  return width == 1 || (elements.origin & (width * elements.unit - 1)) == 0;
+  return elements.layout_in(extents).is_contiguous() &&
+         (width == 1 || (elements.origin & (width * elements.unit - 1)) == 0);
 }
 
 /// Declares the accesses to `op` if every operand is dense, and says whether they are.
