@@ -42,10 +42,12 @@ __device__ void merge_in_team(const Reducer& reducer, typename Reducer::state& m
   store_state<Reducer>(mine, [&](int k, unsigned word) { posted[k][threadIdx.x] = word; });
   __syncthreads();
   if (team.lane_of(threadIdx.x) == 0) {
-#  pragma unroll 1
-    for (int distance = step; distance < reach; distance += step) {
-      reducer.merge(mine,
-                    load_state<Reducer>([&](int k) { return posted[k][threadIdx.x + distance]; }));
+    constexpr int warps = reduce_tuning::block_size / warp_size;
+    DEVARRAY_UNROLL_BY(merged_words<Reducer> <= 2 ? warps : 1)
+    for (int other = 1; other < warps; ++other) {
+      if (other * step < reach)
+        reducer.merge(mine, load_state<Reducer>(
+                                [&](int k) { return posted[k][threadIdx.x + other * step]; }));
     }
   }
   __syncthreads();
@@ -72,13 +74,23 @@ struct part_board {
   /// Whether every other block of this tile has posted already. The whole block must call it.
   __device__ bool is_last_to_post() const {
     __syncthreads();
-    bool is_last = false;
-    if (threadIdx.x == 0) {
-      __threadfence();
-      is_last = atomicInc(tickets + blockIdx.x, parts - 1) == parts - 1;
-      if (is_last) __threadfence();
-    }
-    return __syncthreads_or(is_last) != 0;
+    return __syncthreads_or(threadIdx.x == 0 && take_ticket() == parts - 1) != 0;
+  }
+
+  /// It publishes this block's states, and acquires those of the blocks before.
+  __device__ unsigned take_ticket() const {
+    unsigned ticket = 0;
+#  if __CUDA_ARCH__ >= 700
+    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                 : "=r"(ticket)
+                 : "l"(tickets + blockIdx.x), "r"(parts - 1)
+                 : "memory");
+#  else
+    __threadfence();
+    ticket = atomicInc(tickets + blockIdx.x, parts - 1);
+    if (ticket == parts - 1) __threadfence();
+#  endif
+    return ticket;
   }
 };
 
