@@ -94,7 +94,7 @@ template <detail::matrix_stack X>
   if (!a.empty()) detail::solvers::factor_qr(a, scales, where);
   auto r = detail::unfolded(devarray::triu(a(_, {0, kept}), 0, where), leading, where);
 
-  if (a.empty() || detail::suits_batched_qr(count, std::max(m, n))) {
+  if (a.empty() || detail::suits_batched_qr(count, m, n)) {
     device_array<T, 3> q({count, m, kept}, where);
     launch(detail::reflect_columns_kernel<T>, saturate(where), a, scales, q);
     return {q.reshape(detail::joined_shape(leading, shape<2>(m, kept)), where), std::move(r)};

@@ -98,8 +98,12 @@ void require_finite(const matrices<T>& a, const shape<M>& leading, const call_si
                "has a NaN or an infinity", where);
 }
 
-/// Whether matrices are many or small enough for each to have only a block or so.
-inline bool suits_batched_qr(index_t count, index_t side) { return count > 1 && count >= side / 4; }
+/// Whether matrices are many and small enough for each to have only a block or so.
+inline bool suits_batched_qr(index_t count, index_t rows, index_t columns) {
+  const index_t shorter = std::min(rows, columns);
+  return count > 1 && shorter <= 256 &&
+         count >= std::max({rows / 4, columns / 4, shorter * shorter / 512});
+}
 
 /// How much of U and V a singular value decomposition is to give.
 enum class singular_vectors : std::uint8_t { none, reduced, full };

@@ -103,7 +103,7 @@ void factor_qr(matrices<T>& a, device_array<T, 2>& scales, const call_site& wher
   const auto n = int(a.shape(2));
   const auto matrix = call.use(a);
   const auto tau = call.use(scales);
-  if (const auto count = int(a.shape(0)); suits_batched_qr(count, std::max(m, n))) {
+  if (const auto count = int(a.shape(0)); suits_batched_qr(count, m, n)) {
     auto** const list = call.addresses_of(matrix, count);
     auto** const tau_list = call.addresses_of(tau, count);
     return with_cublas(call.op(), [&](cublasHandle_t cublas) {
