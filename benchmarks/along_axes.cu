@@ -107,6 +107,24 @@ result add_at_few() {
                            2.0 * double(values.nbytes()), sweep_rounds);
 }
 
+/// `run` of a formula, against the same of its stored values.
+template <class Run>
+void add_formula_sweep(std::vector<row>& rows, const std::string& name, const Run& run) {
+  for (const da::index_t width : {100, 1024, 65536}) {
+    const auto time = [=] {
+      const auto x = random_rows(sorted_elements, width);
+      const auto weights = random_array<float>(width, 1);
+      const auto ours = [&] { return run(abs(x - 0.5F) * weights); };
+      const auto theirs = [&] { return run(eval(abs(x - 0.5F) * weights)); };
+      examples::verify("devarray", 1,
+                       [&](da::index_t) { return all_of(isclose(ours(), theirs(), 1e-4)).item(); });
+      return compare(ours, theirs, sweep_rounds);
+    };
+    rows.push_back(
+        {"sweep/formula/" + name + "/" + std::to_string(width), "storing it first", time});
+  }
+}
+
 }  // namespace
 
 std::vector<row> along_axis_rows() {
@@ -134,6 +152,13 @@ std::vector<row> along_axis_rows() {
                       copy_bandwidth, [=] { return scan_along(width, along); }});
     }
   }
+  add_formula_sweep(rows, "sort", []<class X>(X&& x) { return sort(std::forward<X>(x)); });
+  add_formula_sweep(rows, "topk",
+                    []<class X>(X&& x) { return topk(std::forward<X>(x), 8).values; });
+  add_formula_sweep(rows, "median",
+                    []<class X>(X&& x) { return median(std::forward<X>(x), axis(1)); });
+  add_formula_sweep(rows, "cumsum",
+                    []<class X>(X&& x) { return cumsum(std::forward<X>(x), axis(1)); });
   return rows;
 }
 

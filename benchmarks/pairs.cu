@@ -158,7 +158,7 @@ result l1_nearest(const two_sets& s) {
       std::ranges::min(s.from_last([](double x, double y) { return std::abs(x - y); }));
   require_near("devarray", ours().at(-1), expected, 1e-5);
   require_near("the unfused form", theirs().at(-1), expected, 1e-5);
-  return compare(ours, theirs, sweep_rounds);
+  return compare(ours, theirs);
 }
 
 result gaussian_sum(const two_sets& s) {
@@ -173,7 +173,7 @@ result gaussian_sum(const two_sets& s) {
   for (const double squared : s.squared_from_last()) expected += std::exp(scale * squared);
   require_near("devarray", ours().at(-1), expected, 1e-5);
   require_near("the unfused form", theirs().at(-1), expected, 1e-5);
-  return compare(ours, theirs, sweep_rounds);
+  return compare(ours, theirs);
 }
 
 result cosine(const two_sets& s) {
@@ -190,7 +190,7 @@ result cosine(const two_sets& s) {
                                     s.from_last([](double, double y) { return y * y; }).back());
   require_near("devarray", ours().at(-1, -1), expected, 1e-5);
   require_near("the unfused form", theirs().at(-1, -1), expected, 1e-5);
-  return compare(ours, theirs, sweep_rounds);
+  return compare(ours, theirs);
 }
 
 }  // namespace

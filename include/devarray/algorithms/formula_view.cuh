@@ -6,7 +6,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// For each operand of a formula: an address or a position, or a step between two.
+/// For each operand of a formula: an offset in bytes or a position, or a step between two.
 template <std::size_t Count>
 struct operand_places {
   DEVARRAY_HOST_DEVICE friend operand_places operator+(operand_places a, const operand_places& b) {
@@ -20,6 +20,37 @@ struct operand_places {
   }
 
   index_t of[Count];
+};
+
+/// An operand with no memory is read as a table's is.
+template <class T>
+struct placed_operand {
+  explicit placed_operand(const operand& from) : first(from.origin) { give_key(counted, from.key); }
+
+  [[nodiscard]] __device__ loaded_t<T> load(index_t at) const {
+    return counted.load(first + at, {});
+  }
+  __device__ void prefetch(index_t /*at*/) const {}
+
+  index_t first;
+  table_operand<T, 0> counted;
+};
+
+/// A pointer among a kernel's parameters is known to be global, and an integer isn't.
+template <class T>
+  requires is_in_memory<T>
+struct placed_operand<T> {
+  explicit placed_operand(const operand& from)
+      : first(reinterpret_cast<const std::byte*>(from.origin)) {
+  }  // NOLINT(performance-no-int-to-ptr)
+
+  [[nodiscard]] __device__ const T* find(index_t at) const {
+    return reinterpret_cast<const T*>(first + at);
+  }
+  [[nodiscard]] __device__ T load(index_t at) const { return *find(at); }
+  __device__ void prefetch(index_t at) const { devarray::prefetch(find(at)); }
+
+  const std::byte* first;
 };
 
 template <int N, class Formula, class Indices, class... Elements>
@@ -39,14 +70,14 @@ class formula_view<N, Formula, std::index_sequence<Is...>, Elements...> {
       std::same_as<Formula, input_node<value_type>> && (is_in_memory<Elements> && ...);
 
   formula_view(const bound_formula<Formula, Elements...>& body, const devarray::shape<N>& extents)
-      : formula_(body.formula), extents_(extents), origin_{{body.operands[Is].origin...}} {
+      : formula_(body.formula),
+        operands_{{placed_operand<Elements>(body.operands[Is])}...},
+        extents_(extents) {
     for (int axis = 0; axis < N; ++axis)
       steps_[axis] = {{body.operands[Is].strides[N - 1 - axis] * body.operands[Is].unit...}};
-    (give_key(nth<Is>(operands_), body.operands[Is].key), ...);
   }
 
   DEVARRAY_HOST_DEVICE const devarray::shape<N>& shape() const { return extents_; }
-  DEVARRAY_HOST_DEVICE const place& origin() const { return origin_; }
   DEVARRAY_HOST_DEVICE const place& step(int axis) const { return steps_[axis]; }
 
   /// The bytes that its arrays move by along the axis, all told.
@@ -60,7 +91,7 @@ class formula_view<N, Formula, std::index_sequence<Is...>, Elements...> {
 
   [[nodiscard]] __device__ place place_of(const indices<N>& index) const {
     check_bounds(index, extents_);
-    place found = origin_;
+    place found{};
     DEVARRAY_UNROLL
     for (int axis = 0; axis < N; ++axis) found = found + index[axis] * steps_[axis];
     return found;
@@ -73,14 +104,11 @@ class formula_view<N, Formula, std::index_sequence<Is...>, Elements...> {
   [[nodiscard]] __device__ const value_type* address(const place& at) const
     requires is_plain
   {
-    return nth<0>(operands_).find(at.of[0], {});
+    return nth<0>(operands_).find(at.of[0]);
   }
 
   __device__ void prefetch([[maybe_unused]] const place& at) const {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    ((is_in_memory<Elements> ? devarray::prefetch(reinterpret_cast<const char*>(at.of[Is]))
-                             : void()),
-     ...);
+    (nth<Is>(operands_).prefetch(at.of[Is]), ...);
   }
 
   /// Calls `use(k, value)` for each `k` below `Count`, with a zero unless `has(k)`. It calls
@@ -106,13 +134,12 @@ class formula_view<N, Formula, std::index_sequence<Is...>, Elements...> {
 
  private:
   __device__ operand_values load([[maybe_unused]] const place& at) const {
-    return {{nth<Is>(operands_).load(at.of[Is], {})}...};
+    return {{nth<Is>(operands_).load(at.of[Is])}...};
   }
 
   Formula formula_;
-  bundle<table_operand<Elements, 0>...> operands_{};
+  bundle<placed_operand<Elements>...> operands_;
   devarray::shape<N> extents_;
-  place origin_;
   place steps_[N];
 };
 

@@ -30,19 +30,21 @@ struct select_pass {
   bool follows_first;
 };
 
-/// Calls `visit(is_inside, element)` for a block's part of a line. A warp's threads keep in step.
-template <class In, std::invocable<bool, typename In::value_type> Visit>
+/// Calls `visit(is_inside, element)` for a block's part of a line, and `pause()` after each run. A
+/// warp's threads keep in step.
+template <class In, std::invocable<bool, typename In::value_type> Visit, std::invocable Pause>
 __device__ void scan_part(const In& in, index_t line, index_t part, index_t parts,
-                          const Visit& visit) {
+                          const Visit& visit, const Pause& pause) {
   constexpr int turn = select_run * select_threads;
   const auto step = select_threads * in.step(1);
   for (index_t j = part * turn; j < in.shape()[1]; j += parts * turn) {
     const int left = int(minimum_fn()(in.shape()[1] - j, index_t{turn})) - int(threadIdx.x);
     const auto has = [&](int k) { return k * select_threads < left; };
-    const auto first = in.origin() + line * in.step(0) + (j + threadIdx.x) * in.step(1);
+    const auto first = line * in.step(0) + (j + threadIdx.x) * in.step(1);
     in.template read<select_run>(
         has, [&](int k) { return first + k * step; },
         [&](int k, typename In::value_type value) { visit(has(k), value); });
+    pause();
   }
 }
 
@@ -68,10 +70,13 @@ __global__ void __launch_bounds__(select_threads)
     const index_t line = n / parts;
     int own_nans = 0;
     count_in_block<digit_values>(counts.row(line), [&](auto& bins) {
-      scan_part(in, line, n % parts, parts, [&](bool is_inside, T value) {
-        own_nans += isnan_maths_fn()(value) ? 1 : 0;
-        if (is_inside) atomic_add(bins[int(sort_key_fn()(value) >> shift)], 1);
-      });
+      scan_part(
+          in, line, n % parts, parts,
+          [&](bool is_inside, T value) {
+            own_nans += isnan_maths_fn()(value) ? 1 : 0;
+            if (is_inside) atomic_add(bins[int(sort_key_fn()(value) >> shift)], 1);
+          },
+          [] {});
     });
     own_nans = warp_sum(own_nans);
     if (own_nans > 0 && threadIdx.x % warp_size == 0) atomic_add(nans[line], own_nans);
@@ -85,7 +90,10 @@ __global__ void __launch_bounds__(select_threads)
     count_next_digits_kernel(In in, index_t parts, select_pass<Key> pass,
                              view<const select_target<Key>, 2> targets, view<Key, 2> kept,
                              view<int> matches, view<index_t, 3> counts) {
-  const int lane = int(threadIdx.x) % warp_size;
+  // A run's matches are packed together, so that the work on them keeps a warp's lanes busy.
+  __shared__ shared_array<Key, select_warps, select_run * warp_size> queues;
+  Key* const queue = &queues(threadIdx.x / warp_size, 0);
+  const int lane = int(threadIdx.x % warp_size);
   const int room = int(kept.shape(1));
   for (index_t n = blockIdx.x; n < in.shape()[0] * parts; n += gridDim.x) {
     const index_t line = n / parts;
@@ -95,26 +103,39 @@ __global__ void __launch_bounds__(select_threads)
     const view<Key> own = kept.row(warp);
     const int before = pass.follows_first ? room + 1 : matches[warp];
     count_in_block<2 * digit_values>(counts.row(line), [&](auto& bins) {
-      const auto count = [&](bool is_inside, Key key) {
-        const Key prefix = key & pass.known;
-        if (!is_inside || (prefix != first && prefix != second)) return false;
-        atomic_add(bins[(prefix == first ? 0 : digit_values) + int((key ^ prefix) >> pass.shift)],
-                   1);
-        return true;
+      const auto is_match = [&](Key key) {
+        return (key & pass.known) == first || (key & pass.known) == second;
+      };
+      const auto count = [&](Key key) {
+        const auto digit = int((key & ~pass.known) >> pass.shift);
+        atomic_add(bins[((key & pass.known) == first ? 0 : digit_values) + digit], 1);
       };
       if (before <= room) {
         DEVARRAY_UNROLL_BY(select_run)
-        for (int k = lane; k < before; k += warp_size) count(true, own[k]);
+        for (int k = lane; k < before; k += warp_size) {
+          if (const Key key = own[k]; is_match(key)) count(key);
+        }
         return;
       }
       int found = 0;
-      scan_part(in, line, n % parts, parts, [&](bool is_inside, T value) {
+      int queued = 0;
+      const auto enqueue = [&](bool is_inside, T value) {
         const Key key = sort_key_fn()(value);
-        const bool is_match = count(is_inside, key);
-        const unsigned lanes = __ballot_sync(~0U, is_match);
-        const int at = found + __popc(lanes & ((1U << lane) - 1));
-        if (is_match && at < room) own[at] = key;
-        found += __popc(lanes);
+        const bool is_wanted = is_inside && is_match(key);
+        const unsigned lanes = __ballot_sync(~0U, is_wanted);
+        if (is_wanted) queue[queued + __popc(lanes & ((1U << lane) - 1))] = key;
+        queued += __popc(lanes);
+      };
+      scan_part(in, line, n % parts, parts, enqueue, [&] {
+        __syncwarp();
+        DEVARRAY_ROLLED
+        for (int k = lane; k < queued; k += warp_size) {
+          count(queue[k]);
+          if (found + k < room) own[found + k] = queue[k];
+        }
+        __syncwarp();
+        found += queued;
+        queued = 0;
       });
       if (lane == 0) matches[warp] = found;
     });
@@ -127,19 +148,29 @@ __global__ void __launch_bounds__(select_threads)
     choose_digit_kernel(view<index_t, 3> counts, int shift, view<select_target<Key>, 2> targets) {
   constexpr int run = digit_values / select_threads;
   const int first = int(threadIdx.x) * run;
+  pack<index_t, run> zeros;
+  for (index_t& bin : zeros.values) bin = 0;
   for (index_t line = blockIdx.x; line < targets.shape(0); line += gridDim.x) {
     const select_target<Key> before[] = {targets(line, 0), targets(line, 1)};
-    for (int which = 0; which < 2; ++which) {
-      const auto bins = counts.row(line).row(before[which].prefix == before[0].prefix ? 0 : 1);
+    const int rows = before[0].prefix == before[1].prefix ? 1 : 2;
+    for (int row = 0; row < rows; ++row) {
+      const auto bins = load_pack<run>(&counts(line, row, first));
+      store_pack(&counts(line, row, first), zeros);
       index_t in_run = 0;
-      for (int k = 0; k < run; ++k) in_run += bins[first + k];
-      index_t rank = before[which].rank - (block_scan(in_run) - in_run);
-      if (rank < 0 || rank >= in_run) continue;
-      int digit = first;
-      while (rank >= bins[digit]) rank -= bins[digit++];
-      targets(line, which) = {Key(before[which].prefix | Key(digit) << shift), rank};
+      DEVARRAY_UNROLL
+      for (int k = 0; k < run; ++k) in_run += bins[k];
+      const index_t earlier = block_scan(in_run) - in_run;
+      DEVARRAY_UNROLL
+      for (int which = 0; which < 2; ++which) {
+        if (rows == 2 && which != row) continue;
+        index_t rank = before[which].rank - earlier;
+        DEVARRAY_UNROLL
+        for (int k = 0; k < run; rank -= bins[k++]) {
+          if (rank >= 0 && rank < bins[k])
+            targets(line, which) = {Key(before[which].prefix | Key(first + k) << shift), rank};
+        }
+      }
     }
-    for (int k = 0; k < run; ++k) counts(line, 0, first + k) = counts(line, 1, first + k) = 0;
   }
 }
 

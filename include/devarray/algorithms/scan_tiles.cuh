@@ -148,7 +148,7 @@ class column_cursor {
       rows -= sheets * sheet_rows_;
       return sheets * in.step(0) + rows * in.step(1);
     };
-    at_ = in.origin() + take_sheets(row_) + column * in.step(2);
+    at_ = take_sheets(row_) + column * in.step(2);
     step_ = take_sheets(rows_in_step_);
     to_next_sheet_ = in.step(0) + -sheet_rows_ * in.step(1);
   }
@@ -172,6 +172,18 @@ class column_cursor {
   place to_next_sheet_;
 };
 
+/// Calls `work(k)` for each of a thread's turns. Most threads have all, and test none.
+template <class Total, std::invocable<int> Work>
+__device__ void for_each_turn(int turns, const Work& work) {
+  if (turns == scan_run<Total>) {
+    DEVARRAY_UNROLL
+    for (int k = 0; k < scan_run<Total>; ++k) work(k);
+  } else {
+    DEVARRAY_ROLLED
+    for (int k = 0; k < turns; ++k) work(k);
+  }
+}
+
 /// Fills a run's worth of cells that are `to_step` apart, of which the first `present` exist.
 template <class In, class Total>
 __device__ void load_turns(Total* to, int to_step, const In& in, column_cursor<In> from,
@@ -179,11 +191,8 @@ __device__ void load_turns(Total* to, int to_step, const In& in, column_cursor<I
   DEVARRAY_ROLLED
   for (int k = present; k < scan_run<Total>; ++k) to[k * to_step] = Total();
   if constexpr (In::is_plain && std::same_as<typename In::value_type, Total>) {
-    DEVARRAY_UNROLL
-    for (int k = 0; k < scan_run<Total>; ++k, to += to_step) {
-      const Total* const element = in.address(from.next());
-      if (k < present) copy_async(to, element);
-    }
+    for_each_turn<Total>(present,
+                         [&](int k) { copy_async(to + k * to_step, in.address(from.next())); });
     commit_copies();
     await_copies();
   } else {
@@ -288,10 +297,10 @@ __global__ void __launch_bounds__(scan_threads, In::is_plain && sizeof(Total) <=
   __syncthreads();
 
   Total* to = out.data() + (top + group) * out.shape(1) + column;
-  DEVARRAY_UNROLL
-  for (int k = 0; k < run; ++k, to += tiles.groups * out.shape(1)) {
-    if (k < turns) *to = cells[k * turn_cells + rank];
-  }
+  for_each_turn<Total>(turns, [&](int k) {
+    *to = cells[k * turn_cells + rank];
+    to += tiles.groups * out.shape(1);
+  });
 }
 
 /// The first two axes of `in` are the rows of `out`.

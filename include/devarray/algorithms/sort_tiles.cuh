@@ -165,6 +165,20 @@ class sort_walk {
       return tile::padded_slot(first_slot + turns[k].slot);
     }
 
+    /// Calls `visit(element, slot)` for those that exist. If the last does, all do.
+    template <class Visit>
+    __device__ void for_each(const Visit& visit) const {
+      if (has(tile::run - 1)) {
+        DEVARRAY_UNROLL
+        for (int k = 0; k < tile::run; ++k) visit(*place(k), slot(k));
+      } else if (has(0)) {
+        DEVARRAY_UNROLL
+        for (int k = 0; k < tile::run - 1; ++k) {
+          if (has(k)) visit(*place(k), slot(k));
+        }
+      }
+    }
+
     const spot* turns;
     Place first;
     int first_j;
@@ -225,7 +239,9 @@ __device__ void restore_equals(strided_view<const T> from, sort_keys<T> key_of,
 /// elements, or with `GivesPlaces` items or their places.
 template <class In, class Out, bool GivesPlaces, class T = typename In::value_type,
           class Item = sorted_item<T, GivesPlaces>>
-__global__ void __launch_bounds__(sort_threads)
+__global__ void __launch_bounds__(sort_threads, sizeof(Item) > 4 ? 3
+                                                : In::is_plain   ? 6
+                                                                 : 4)
     sort_tiles_kernel(In in, sort_walk<Item, typename In::place> read, sort_keys<T> key_of,
                       int length_bits, unsigned bands, strided_view<Out, 2> out,
                       sort_walk<Item, index_t> write) {
@@ -234,15 +250,11 @@ __global__ void __launch_bounds__(sort_threads)
   const index_t top = index_t{blockIdx.x % bands} * lines;
   const int left = int(blockIdx.x / bands) * tile::size;
   const auto for_each_output = [&](const auto& visit) {
-    const auto to = write.share_of(out.data(), out.shape(), top, left);
-    DEVARRAY_UNROLL
-    for (int k = 0; k < tile::run; ++k) {
-      if (to.has(k)) visit(*to.place(k), to.slot(k));
-    }
+    write.share_of(out.data(), out.shape(), top, left).for_each(visit);
   };
 
   [[maybe_unused]] bool loses_bits = false;
-  const auto from = read.share_of(in.origin(), in.shape(), top, left);
+  const auto from = read.share_of(typename In::place(), in.shape(), top, left);
   in.template read<tile::run>(
       [&](int k) { return from.has(k); }, [&](int k) { return from.place(k); },
       [&](int k, T value) {

@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(pick_threads)
   const index_t piece = n - line * index_t(pieces.value);
   const int lane = int(threadIdx.x) % warp_size;
   const index_t first = piece * piece_length + lane;
-  const auto find = [own = in.origin() + line * in.step(0) + first * in.step(1),
+  const auto find = [own = line * in.step(0) + first * in.step(1),
                      step = warp_size * in.step(1)](int k) { return own + k * step; };
   const auto as_item = [&](int k, const Element& element) -> Item {
     if constexpr (std::same_as<Element, Item>) {
