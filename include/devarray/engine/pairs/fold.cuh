@@ -139,7 +139,7 @@ struct pair_fold {
   }
 
   /// The results for this thread's square of a tile, by axis 1's row and then axis 0's. The whole
-  /// block must call it.
+  /// block must call it, having begun to stage the first terms at `memory`.
   __device__ results<result, rows, rows> fold_tile(const pairs_space<Rank>& space,
                                                    const coordinates<Rank>& corner, int x, int y,
                                                    std::byte* memory) const {
@@ -158,8 +158,6 @@ struct pair_fold {
       return all;
     };
 
-    __syncthreads();  // The last tile's buffers are done with.
-    stage(space, corner, 0, memory);
     int uncarried = 0;
     unsigned current = 0;
     DEVARRAY_ROLLED

@@ -14,6 +14,7 @@ using pair_patch = patch<pairs_tuning::group, pairs_tuning::group, Rank>;
 
 template <class Out, int Rank>
 struct storing_sink {
+  static constexpr bool takes_turns = false;
   static constexpr std::size_t declared_bytes = 0;
   static constexpr std::size_t shared_bytes(int /*groups*/) { return 0; }
 
@@ -59,6 +60,7 @@ template <class Out, int Rank, class Reducer>
 struct reducing_sink {
   using state = typename Reducer::state;
   static constexpr int group = pairs_tuning::group;
+  static constexpr bool takes_turns = true;  ///< A block may have several tiles.
 
   /// The static shared memory of `merge_in_team`.
   static constexpr std::size_t declared_bytes =

@@ -21,6 +21,7 @@ __global__ void __launch_bounds__(pairs_tuning::block_size, pairs_tuning::reside
   typename Sink::template held<Fold::groups> own;
   sink.begin(own);
   await_previous_kernel();
+  inner.stage(space, space.corner(blockIdx.y), 0, buffers);
 
   DEVARRAY_ROLLED
   for (unsigned turn = blockIdx.y; turn < space.turns; turn += gridDim.y) {
@@ -36,6 +37,10 @@ __global__ void __launch_bounds__(pairs_tuning::block_size, pairs_tuning::reside
                     : pair_patch<Rank>{corner, 0};
     };
     const auto done = inner.fold_tile(space, corner, x, y, buffers);
+    if (Sink::takes_turns && turn + gridDim.y < space.turns) {  // The next tile arrives meanwhile.
+      __syncthreads();
+      inner.stage(space, space.corner(turn + gridDim.y), 0, buffers);
+    }
 
     DEVARRAY_UNROLL
     for (int row = 0; row < Fold::groups; ++row) {
