@@ -19,13 +19,13 @@ bool is_near(X&& found, const std::vector<complex>& expected) {
 }  // namespace
 
 TEST_CASE("irfft leaves its input as it is") {
-  const std::vector<complex> half{10, {-2, 2}, -2};
-  const auto spectrum = da::to_device(half);
+  const std::vector<complex> given{10, {-2, 2}, -2};
+  const auto spectrum = da::to_device(given);
   for (int round = 0; round < 2; ++round) {
     CHECK(is_near(da::fft::irfft(spectrum), {1, 2, 3, 4}));
     CHECK(is_near(da::fft::irfft2(spectrum(newaxis)), {1, 2, 3, 4}));
   }
-  CHECK(spectrum.to_vector() == half);
+  CHECK(spectrum.to_vector() == given);
 }
 
 TEST_CASE("a plan for one layout isn't taken for another") {

@@ -187,15 +187,14 @@ class caching_resource {
   caching_resource& operator=(const caching_resource&) = delete;
 
   ~caching_resource() {
-    for (const auto& [memory, block] : blocks_) cudaFree(memory);
+    for (const auto& [memory, held] : blocks_) cudaFree(memory);
   }
 
   void* allocate_async(std::size_t bytes, std::size_t /*alignment*/, cuda::stream_ref stream) {
     if (bytes > 1 << 20) throw std::bad_alloc();
     used += bytes;
-    for (auto& [memory, block] : blocks_) {
-      if (block.bytes == bytes && block.stream == stream.get() &&
-          std::exchange(block.is_free, false))
+    for (auto& [memory, held] : blocks_) {
+      if (held.bytes == bytes && held.stream == stream.get() && std::exchange(held.is_free, false))
         return memory;
     }
     void* memory = nullptr;

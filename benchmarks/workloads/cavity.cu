@@ -7,21 +7,23 @@
 namespace da = devarray;
 
 using grid = da::device_array<double, 2>;
-using cell = da::window<double, 2>;
+using field = da::window<double, 2>;
 
 constexpr double dt = 0.1;
 
-__host__ __device__ inline double dx(cell a) { return 0.5 * (a(0, 1) - a(0, -1)); }
-__host__ __device__ inline double dy(cell a) { return 0.5 * (a(1, 0) - a(-1, 0)); }
-__host__ __device__ inline double around(cell a) { return a(-1, 0) + a(1, 0) + a(0, -1) + a(0, 1); }
+__host__ __device__ inline double dx(field a) { return 0.5 * (a(0, 1) - a(0, -1)); }
+__host__ __device__ inline double dy(field a) { return 0.5 * (a(1, 0) - a(-1, 0)); }
+__host__ __device__ inline double around(field a) {
+  return a(-1, 0) + a(1, 0) + a(0, -1) + a(0, 1);
+}
 
 grid solve(grid u, int steps, int sweeps) {
-  const auto source = [] DEVARRAY_LAMBDA(cell, cell x, cell y) {
+  const auto source = [] DEVARRAY_LAMBDA(field, field x, field y) {
     return (dx(x) + dy(y)) / dt - dx(x) * dx(x) - 2 * dy(x) * dx(y) - dy(y) * dy(y);
   };
-  const auto relax = [] DEVARRAY_LAMBDA(cell q, cell f) { return 0.25 * (around(q) - f(0, 0)); };
-  const auto advance = [] DEVARRAY_LAMBDA(cell x, cell y, cell q) {
-    const auto moved = [&](cell a, double slope) {
+  const auto relax = [] DEVARRAY_LAMBDA(field q, field f) { return 0.25 * (around(q) - f(0, 0)); };
+  const auto advance = [] DEVARRAY_LAMBDA(field x, field y, field q) {
+    const auto moved = [&](field a, double slope) {
       return a(0, 0) + dt * (around(a) - 4 * a(0, 0) - x(0, 0) * dx(a) - y(0, 0) * dy(a) - slope);
     };
     return cuda::std::tuple(moved(x, dx(q)), moved(y, dy(q)));

@@ -7,10 +7,10 @@
 namespace da = devarray;
 
 using grid = da::device_array<float, 2>;
-using cell = da::window<float, 2>;
+using field = da::window<float, 2>;
 
 grid solve(grid height, int steps) {
-  const auto flow = [] DEVARRAY_LAMBDA(cell h, cell u, cell v) {
+  const auto flow = [] DEVARRAY_LAMBDA(field h, field u, field v) {
     const auto next = [&](int i, int j) {
       return h(i, j) - 0.1F * (u(i, j) - u(i, j - 1) + v(i, j) - v(i - 1, j));
     };

@@ -11,16 +11,16 @@
 namespace da = devarray;
 using da::_, da::newaxis;
 
-constexpr int radius = 3;
-constexpr int side = 2 * radius + 1;
+constexpr int box_radius = 3;
+constexpr int side = 2 * box_radius + 1;
 constexpr float flatness = 0.01F;  // A window whose variance is less counts as having no edge.
-using pixels = da::window<float, 2, radius>;
+using pixels = da::window<float, 2, box_radius>;
 
 template <class Value>
 __device__ float box_mean(const Value& value) {
   float sum = 0;
 #pragma unroll
-  for (int k = 0; k < side * side; ++k) sum += value(k / side - radius, k % side - radius);
+  for (int k = 0; k < side * side; ++k) sum += value(k / side - box_radius, k % side - box_radius);
   return sum / (side * side);
 }
 
@@ -61,8 +61,8 @@ void filter() {
 
   const auto mean_at = [&](da::index_t at, const auto& value) {
     double sum = 0;
-    for (da::index_t i = at / cols - radius; i <= at / cols + radius; ++i) {
-      for (da::index_t j = at % cols - radius; j <= at % cols + radius; ++j)
+    for (da::index_t i = at / cols - box_radius; i <= at / cols + box_radius; ++i) {
+      for (da::index_t j = at % cols - box_radius; j <= at % cols + box_radius; ++j)
         sum += value(std::clamp<da::index_t>(i, 0, rows - 1) * cols +
                      std::clamp<da::index_t>(j, 0, cols - 1));
     }

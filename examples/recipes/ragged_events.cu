@@ -48,19 +48,19 @@ void analyse_events() {
   examples::verify("the per-event values", events, [&](da::index_t event) {
     const auto passes = [&](da::index_t i) { return p[i] > 20 && std::abs(y[i]) < 2.4; };
     double sum = 0;
-    double least = INFINITY;
+    double lowest = INFINITY;
     double squared = 0;
     for (auto i = at[event]; i < at[event + 1]; ++i) {
       if (!passes(i)) continue;
       sum += p[i];
-      least = std::min(least, p[i]);
+      lowest = std::min(lowest, p[i]);
       for (auto j = at[event]; j < i; ++j) {
         if (passes(j)) squared += 2 * p[i] * p[j] * (cosh(y[i] - y[j]) - cos(angle[i] - angle[j]));
       }
     }
     const double m = std::sqrt(squared);
     if (m >= 10 && m < 410) bins[int((m - 10) / 50)] += w[event];
-    return examples::is_close(found[0][event], sum, 1e-9) && found[1][event] == least &&
+    return examples::is_close(found[0][event], sum, 1e-9) && found[1][event] == lowest &&
            examples::is_close(found[2][event], m, 1e-3);
   });
   examples::verify("the histogram", std::ssize(bins), [&](da::index_t bin) {

@@ -195,9 +195,9 @@ __global__ void __launch_bounds__(pairs_tuning::bodies_block_size,
     }
   }
   for_each_output([&](int k, const auto& all, const auto& /*slot*/) {
-    coordinates<Rank> place = home_of(k / width);
-    place.along[Rank - 1] = k % width;
-    out.store_at(place, 0, reducer.finish(all, space.streamed));
+    coordinates<Rank> target = home_of(k / width);
+    target.along[Rank - 1] = k % width;
+    out.store_at(target, 0, reducer.finish(all, space.streamed));
   });
 }
 
