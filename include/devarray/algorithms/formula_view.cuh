@@ -41,8 +41,8 @@ template <class T>
   requires is_in_memory<T>
 struct placed_operand<T> {
   explicit placed_operand(const operand& from)
-      : first(reinterpret_cast<const std::byte*>(from.origin)) {
-  }  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      : first(reinterpret_cast<const std::byte*>(from.origin)) {}
 
   [[nodiscard]] __device__ const T* find(index_t at) const {
     return reinterpret_cast<const T*>(first + at);

@@ -156,7 +156,8 @@ class column_cursor {
   __device__ place next() {
     const place now = at_;
     at_ = at_ + step_;
-    if (!In::is_plain && (row_ += rows_in_step_) >= sheet_rows_) {
+    row_ += rows_in_step_;
+    if (!In::is_plain && row_ >= sheet_rows_) {
       row_ -= sheet_rows_;
       at_ = at_ + to_next_sheet_;
     }

@@ -28,6 +28,7 @@ namespace mixin {
 template <class X>
 class located_operand {
  public:
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): it is a parameter too.
   located_operand() = default;
 
   template <kind_of<X> From>  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload)

@@ -13,17 +13,19 @@ struct masked_fn {
 };
 
 /// `a[mask]`, which can only be written: its length isn't known without a wait.
-template <class T, int N, class Mask>
-class [[nodiscard]] masked : public mixin::operators<masked<T, N, Mask>> {
+/// Having `Array` as an argument lets the operators be found for it.
+template <array Array, class Mask>
+class [[nodiscard]] masked : public mixin::operators<masked<Array, Mask>> {
+  static constexpr int N = Array::rank();
   static_assert(Mask::rank <= N, "the mask has more axes than the array");
 
  public:
   using is_lazy = void;
-  using value_type = std::remove_const_t<T>;
+  using value_type = typename Array::value_type;
   static constexpr int rank() { return N; }
 
   /// The mask covers the leading axes.
-  masked(device_array<T, N> whole, Mask mask, const call_site& where)
+  masked(Array whole, Mask mask, const call_site& where)
       : whole_(std::move(whole)), mask_(std::move(mask)), where_(where) {
     for (int axis = 0; axis < Mask::rank; ++axis) {
       if (mask_.extents[axis] == whole_.shape()[axis]) continue;
@@ -40,7 +42,7 @@ class [[nodiscard]] masked : public mixin::operators<masked<T, N, Mask>> {
 
   // The rest is for the library.
 
-  device_array<T, N>& whole() { return whole_; }
+  Array& whole() { return whole_; }
   [[nodiscard]] call_site where() const { return where_; }
 
   /// A value has the array's shape, or is the same for every element of the mask.
@@ -70,14 +72,14 @@ class [[nodiscard]] masked : public mixin::operators<masked<T, N, Mask>> {
 
   [[nodiscard]] devarray::shape<N> shape() const { return parts().extents; }
   [[nodiscard]] auto parts() const {
-    static_assert(never<T>,
+    static_assert(never<Array>,
                   "a[mask] can only be written, as in a[mask] = 2 * a: to read, write "
                   "da::compress(mask, a) or da::where(mask, a, other)");
     return as_term(whole_, where_);
   }
 
  private:
-  device_array<T, N> whole_;
+  Array whole_;
   Mask mask_;
   call_site where_;
 };
@@ -113,7 +115,7 @@ auto subscript(A whole, Chosen&& chosen, const call_site& where) {
   using picks_type = decltype(picks);
   const call_site line = picks.where.line() != 0 ? picks.where : where;
   if constexpr (is_mask) {
-    return masked<element_of<A>, rank_of<A>, picks_type>(std::move(whole), std::move(picks), line);
+    return masked<A, picks_type>(std::move(whole), std::move(picks), line);
   } else if constexpr (lazy<A> || symbolic<Chosen>) {
     return to_expression(gathered(line, as_term(std::move(whole), line), std::move(picks)));
   } else {

@@ -61,9 +61,10 @@ struct pairs_layout {
 };
 
 /// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each. Gives a
-/// `depth` of 0 if nothing fits `room`.
+/// `depth` of 0 if nothing fits `room`. Up to `one_wave` tiles that a second reduction takes run at
+/// once.
 inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size_t (&bytes)[2],
-                                     std::size_t padding, std::size_t room) {
+                                     std::size_t padding, std::size_t room, index_t one_wave) {
   room -= std::min(2 * (padding + max_access_bytes), room);
   const index_t terms = work.extents[work.reduced.first];
   pairs_layout best{};
@@ -76,11 +77,13 @@ inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size
     const auto depth = static_cast<int>(ceil_div(
         terms, ceil_div<index_t>(terms, std::min<index_t>(fitting, pairs_tuning::most_depth))));
     // Every tile takes the same arithmetic, however little of it is inside. Staging adds to that.
-    const double tiles = double(ceil_div<index_t>(work.extents[0], across * rows)) *
-                         double(ceil_div<index_t>(work.extents[1], down * rows));
-    const double cost =
-        tiles * (pairs_tuning::block_size * rows +
-                 3.0 * (across + down) * (depth < std::min<index_t>(terms, 8) ? 4 : 1));
+    const index_t tiles_across = ceil_div<index_t>(work.extents[0], across * rows);
+    const double tiles =
+        double(tiles_across) * double(ceil_div<index_t>(work.extents[1], down * rows));
+    double cost = tiles * (pairs_tuning::block_size * rows +
+                           3.0 * (across + down) * (depth < std::min<index_t>(terms, 8) ? 4 : 1));
+    // Work this small waits on latency, and tiles that span a row have no blocks to merge.
+    if (tiles_across == 1 && tiles <= double(one_wave) && depth == terms) cost /= 2;
     if (best.depth != 0 && cost >= least) continue;
     least = cost;
     best = {{across, down},

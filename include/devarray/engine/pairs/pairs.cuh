@@ -110,8 +110,8 @@ bool run_pairs(const pair_reduction<N, Reducer, bound_formula<Formula, Inputs...
   if (taken + sink_type::shared_bytes(groups) > most) return false;
   const std::size_t room =
       std::min(most, std::max(pairs_tuning::most_shared_bytes, 2 * taken)) - taken;
-  const pairs_layout layout =
-      pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding, room);
+  const pairs_layout layout = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding,
+                                               room, stores ? 0 : limits.multiprocessors);
   if (layout.depth == 0) return false;
   index_t tiles = 0;
   const auto space = arrange_pairs<N>(work, layout, groups, side_on_axis_0, use, tiles);
