@@ -18,9 +18,9 @@ constexpr void require_temporary() {
                 "an expression can't be used through a name: write auto x = da::eval(p / q)");
 }
 
-/// `From` is an `X`, or an `a[indices]` that reads as one.
+/// `From` is an `X` or derives from one, as `a[indices]` does.
 template <class From, class X>
-concept kind_of = on_device<From> && std::is_base_of_v<X, std::remove_cvref_t<From>>;
+concept kind_of = std::is_base_of_v<X, std::remove_cvref_t<From>>;
 
 namespace mixin {
 
