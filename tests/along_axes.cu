@@ -65,6 +65,15 @@ void check_scans(std::initializer_list<da::shape<3>> shapes) {
   }
 }
 
+struct ranked {
+  explicit ranked(float given) : score(given) {}
+  float score;
+};
+
+struct score_fn {
+  __device__ float operator()(ranked one) const { return one.score; }
+};
+
 struct counting_fn {
   __device__ float operator()(float x) const {
     da::atomic_add(*calls, 1);
@@ -148,6 +157,15 @@ TEST_CASE("a formula is scanned as its stored values are") {
     CHECK(cumsum(x * weights, axis(1)).to_vector() == cumsum(stored, axis(1)).to_vector());
     CHECK(cumsum(x * weights).to_vector() == cumsum(stored).to_vector());
   }
+}
+
+TEST_CASE("a formula may read structs, or be no more than a fused view") {
+  const auto all = da::to_device(std::vector{ranked(2), ranked(3), ranked(1)});
+  CHECK(cumprod(da::vectorize(score_fn())(all)).to_vector() == std::vector<float>{2, 6, 6});
+  const auto turned = da::fuse([](auto x) { return x.transpose(); });
+  CHECK(cumsum(turned(da::to_device({1, 2, 3, 4}, {2, 2})), axis(1)).to_vector() ==
+        std::vector<std::int64_t>{1, 4, 2, 6});
+  CHECK_LOCATED(shape_error, "holds nothing", median(da::device_array<float, 0>()));
 }
 
 TEST_CASE("a formula costs a sort, a selection or a scan no kernel and no memory") {

@@ -120,10 +120,11 @@ class formula_view<N, Formula, std::index_sequence<Is...>, Elements...> {
     DEVARRAY_UNROLL
     for (int first = 0; first < Count; first += together) {
       uninitialised<operand_values, together> loaded;
+      memset(static_cast<void*>(&loaded), 0, sizeof loaded);
       DEVARRAY_UNROLL
       for (int k = first; k < first + together && k < Count; ++k) {
         const place at = find(k);
-        loaded.values[k - first] = has(k) ? load(at) : operand_values();
+        if (has(k)) loaded.values[k - first] = load(at);
       }
       DEVARRAY_UNROLL
       for (int k = first; k < first + together && k < Count; ++k)

@@ -27,6 +27,7 @@ struct line_order {
 template <reading How, on_device X, int Count, bool Keeps, class Use>
 void with_lines(X&& x, const axis_set<rank_of<X>, Count, Keeps>& chosen, const call_site& where,
                 const Use& use) {
+  if constexpr (array<X>) access::of(x).require_elements(where);
   const auto [order, matrix] = line_order(x.shape(), chosen);
   auto moved = std::forward<X>(x).permute(order, where);
   constexpr bool merges = Count > 1 || rank_of<X> > Count + 1;

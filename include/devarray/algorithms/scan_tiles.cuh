@@ -304,13 +304,23 @@ __global__ void __launch_bounds__(scan_threads, In::is_plain && sizeof(Total) <=
   });
 }
 
-/// The first two axes of `in` are the rows of `out`.
+/// An array must be one sheet, which may take a copy.
+template <feeding Feed>
+auto in_sheets(const Feed& in, [[maybe_unused]] const shape<2>& matrix,
+               [[maybe_unused]] const call_site& where) {
+  if constexpr (Feed::is_plain) {
+    return feed_from(devarray::reshape(in.elements(), {1, matrix[0], matrix[1]}, where), where);
+  } else {
+    return in;
+  }
+}
+
+/// The first two axes of `from` are the rows of `out`.
 template <feeding Feed, class Total, class Op>
-void scan_in_tiles(Feed in, index_t length, const Op& op, lines<Total> out,
+void scan_in_tiles(const Feed& from, index_t length, const Op& op, lines<Total> out,
                    const call_site& where) {
   const auto [rows, columns] = out.shape();
-  if constexpr (Feed::is_plain)
-    in = Feed(as_term(devarray::reshape(in.elements(), {1, rows, columns}, where), where));
+  const auto in = in_sheets(from, out.shape(), where);
   const index_t strips = ceil_div<index_t>(columns, widest_scan_tile);
   const auto width = static_cast<int>(ceil_div(columns, strips));
   const scan_tiling tiles{width,
