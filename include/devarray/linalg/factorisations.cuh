@@ -29,21 +29,20 @@ __global__ void reflect_columns_kernel(strided_view<const T, 3> a, view<const T,
                                        view<T, 3> q) {
   const index_t m = q.shape(1);
   for (const auto [item, j] : grid_stride(shape<2>(q.shape(0), q.shape(2)))) {
-    const auto v = a.row(item);
     const auto own = q.row(item);
     for (index_t i = 0; i < m; ++i) own(i, j) = T(i == j ? 1 : 0);
     for (index_t k = minimum_fn()(j, scales.shape(1) - 1); k >= 0; --k) {
       T along = own(k, j);
       for (index_t i = k + 1; i < m; ++i) {
         if constexpr (complex_number<T>) {
-          along += conj_fn()(v(i, k)) * own(i, j);
+          along += conj_fn()(a(item, i, k)) * own(i, j);
         } else {
-          along += v(i, k) * own(i, j);
+          along += a(item, i, k) * own(i, j);
         }
       }
       along *= scales(item, k);
       own(k, j) -= along;
-      for (index_t i = k + 1; i < m; ++i) own(i, j) -= v(i, k) * along;
+      for (index_t i = k + 1; i < m; ++i) own(i, j) -= a(item, i, k) * along;
     }
   }
 }
