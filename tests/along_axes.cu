@@ -148,8 +148,8 @@ TEST_CASE("a formula is sorted and selected from as its stored values are") {
 TEST_CASE("a formula is scanned as its stored values are") {
   dice roll(8);
   const index_t columns = 512 * index_t{da::current_device().multiprocessors};
-  for (const da::shape<3> extents :
-       {da::shape(3, 3001, 1), {900, 7, 3}, {2, 300, 70}, {2, 3, columns}}) {
+  for (const da::shape<3>& extents :
+       std::vector<da::shape<3>>{{3, 3001, 1}, {900, 7, 3}, {2, 300, 70}, {2, 3, columns}}) {
     const auto x = da::to_device(roll.values<int>(extents.size(), -99, 99)).reshape(extents);
     const auto weights = da::to_device(roll.values<int>(extents[1], -9, 9)).reshape({-1, 1});
     const auto stored = eval(x * weights);

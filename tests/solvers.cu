@@ -52,7 +52,8 @@ TEMPLATE_TEST_CASE("a batch's QR is that of each of its matrices", "", double,
                    cuda::std::complex<float>) {
   dice roll(3);
   const double tolerance = std::same_as<TestType, double> ? 1e-12 : 1e-4;
-  for (const da::shape<3> extents : {da::shape(70, 5, 3), {9, 3, 7}, {12, 33, 33}, {5, 1, 1}}) {
+  for (const da::shape<3>& extents :
+       std::vector<da::shape<3>>{{70, 5, 3}, {9, 3, 7}, {12, 33, 33}, {5, 1, 1}}) {
     const auto a = da::to_device(tabulate(extents.size(), [&](index_t) {
                      const auto part = [&] { return float(roll.between(-99, 99)) / 64 + 0x1p-8F; };
                      if constexpr (std::same_as<TestType, double>)
