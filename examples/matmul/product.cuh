@@ -1,6 +1,8 @@
 // What every matrix product here needs of its operands.
 #pragma once
 
+#include <cuda/cmath>
+
 #include <devarray/devarray.cuh>
 
 namespace examples {
