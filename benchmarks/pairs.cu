@@ -53,6 +53,14 @@ struct two_sets {
 const auto squared_distances =
     da::fuse([](auto p, auto c) { return sum(square(p(_, newaxis) - c), axis(2)); });
 
+const auto nearest_labels =
+    da::fuse([](auto p, auto c) { return argmin(squared_distances(p, c), axis(1)); });
+
+void require_nearest(const char* side, const two_sets& s, index_t last_label) {
+  const auto all = s.squared_from_last();
+  require_near(side, all.at(static_cast<std::size_t>(last_label)), std::ranges::min(all));
+}
+
 result distances() {
   const two_sets s(32768, 1024, 64);
   const auto ours = [&] { return sum(square(s.p(_, newaxis) - s.c), axis(2)); };
@@ -62,11 +70,8 @@ result distances() {
 
 result nearest() {
   const two_sets s(1'000'000, 100, 100);
-  const auto formula =
-      da::fuse([](auto p, auto c) { return argmin(squared_distances(p, c), axis(1)); });
-  const auto ours = [&] { return da::eval(formula(s.p, s.c)); };
-  const auto all = s.squared_from_last();
-  require_near("devarray", all.at(static_cast<std::size_t>(ours().at(-1))), std::ranges::min(all));
+  const auto ours = [&] { return da::eval(nearest_labels(s.p, s.c)); };
+  require_nearest("devarray", s, ours().at(-1));
   return s.against_product(ours);
 }
 
@@ -146,8 +151,16 @@ result n_body() {
   return compare(ours, theirs);
 }
 
-// Formulas that no row names, against their unfused forms. Those store the distances, by the same
+// Formulas over many shapes, against their unfused forms. Those store the distances, by the same
 // schedule.
+
+result labels(const two_sets& s) {
+  const auto ours = [&] { return da::eval(nearest_labels(s.p, s.c)); };
+  const auto theirs = [&] { return argmin(sum(square(s.p(_, newaxis) - s.c), axis(2)), axis(1)); };
+  require_nearest("devarray", s, ours().at(-1));
+  require_nearest("the unfused form", s, theirs().at(-1));
+  return compare(ours, theirs);
+}
 
 result l1_nearest(const two_sets& s) {
   const auto formula =
@@ -203,14 +216,17 @@ std::vector<row> pair_rows() {
                         {"min-plus/f32/4096", product, min_plus},
                         {"n-body/f32/65536", tiled, n_body<true>},
                         {"n-body/f32/65536/divided", tiled, n_body<false>}};
-  for (const auto& [name, run] :
-       {std::pair("l1-nearest", &l1_nearest), {"gaussian-sum", gaussian_sum}, {"cosine", cosine}}) {
+  for (const auto& [name, run] : {std::pair("nearest", &labels),
+                                  {"l1-nearest", l1_nearest},
+                                  {"gaussian-sum", gaussian_sum},
+                                  {"cosine", cosine}}) {
     for (const da::shape<3> s : {da::shape(16384, 16384, 3),
                                  {8192, 8191, 33},
                                  {2048, 2048, 2000},
                                  {1'000'000, 8, 16},
                                  {4, 1'000'000, 64},
                                  {100, 100, 100'000},
+                                 {24, 24, 1'000'000},
                                  {300, 300, 8}}) {
       rows.push_back({std::string("sweep/pairs/") + name + "/" + std::to_string(s[0]) + "x" +
                           std::to_string(s[1]) + "x" + std::to_string(s[2]),

@@ -24,11 +24,18 @@ table distances_of(const table& p, const table& c) {
 /// Points, centres and coordinates: ragged tiles, long and short inner axes, and few against many.
 const std::array<place, 7> pair_shapes{{{130, 133, 3},
                                         {40, 17, 100},
-                                        {9, 12, 301},
+                                        {9, 12, 127},
                                         {2100, 8, 2},
                                         {3, 2500, 5},
                                         {8, 8, 1},
                                         {64, 128, 33}}};
+
+/// The pairs kernel, and so many reductions after it.
+std::vector<std::string> pairs_then(std::size_t reductions) {
+  std::vector<std::string> all(1 + reductions, "reduce");
+  all[0] = "pairs";
+  return all;
+}
 
 struct counted_gap {
   __device__ float operator()(float a, float b) const {
@@ -52,8 +59,7 @@ TEST_CASE("distances, and a second reduction on top, match the model and store n
     const table d = distances_of(x, y);
     const auto stored = sum(square(p(_, newaxis) - c), axis(2));
     CHECK(d.is_near(stored, 1e-6));
-    CHECK(d.is_near(explained({s[0] < 8 ? "reduce" : "pairs"}, [&] { return distances(p, c); }),
-                    1e-6));
+    CHECK(d.is_near(explained({"pairs"}, [&] { return distances(p, c); }), 1e-6));
 
     for (const int k : {0, 1}) {
       const auto chosen = explained({"pairs"}, [&] { return nearest(p, c, k); }).to_vector();
@@ -110,8 +116,7 @@ TEST_CASE(
     auto all = distances(a, b);
     return std::tuple(argmin(all, axis(1)), min(all, axis(1)));
   });
-  const auto schedules = shared_limit() > 64 << 10 ? std::vector<std::string>{"pairs"}
-                                                   : std::vector<std::string>{"pairs", "reduce"};
+  const auto schedules = pairs_then(shared_limit() > 64 << 10 ? 0 : 1);
   const auto [labels, least] = explained(schedules, [&] { return both(p, c); });
   CHECK(table::of({37}, [&, at = labels.to_vector()](place i) {
           return d({i[0], at[i[0]]});
@@ -121,11 +126,13 @@ TEST_CASE(
 
 TEST_CASE("pairs in batches, along a middle axis, and with other types and reducers") {
   using whole = host_model<int>;
-  for (unsigned seed = 0; seed < 6; ++seed) {
+  for (unsigned seed = 0; seed < 8; ++seed) {
     CAPTURE(seed);
     dice roll(seed);
-    const place s{roll.between(1, 3), roll.between(8, 70), roll.between(2, 40),
-                  roll.between(8, 70)};
+    const bool is_split = seed >= 6;  // Few pairs of many terms, in which extremes often tie.
+    const auto side = [&] { return is_split ? roll.between(12, 15) : roll.between(8, 70); };
+    const place s{roll.between(1, 3), side(),
+                  is_split ? roll.between(300, 600) : roll.between(2, 40), side()};
     const auto x = whole::random(roll, {s[0], s[1], s[2]}, -99, 99);
     const auto y = whole::random(roll, {s[0], s[2], s[3]}, -99, 99);
     const auto a = x.upload<3>(roll);
@@ -139,10 +146,55 @@ TEST_CASE("pairs in batches, along a middle axis, and with other types and reduc
     });
     const auto min_plus = da::fuse(
         [](auto u, auto v) { return min(u(ellipsis, newaxis) + v(_, newaxis), keepdims(2)); });
-    REQUIRE(least.matches(explained({"pairs"}, [&] { return min_plus(a, b); })));
+    REQUIRE(least.matches(explained(pairs_then(is_split ? 1 : 0), [&] { return min_plus(a, b); })));
     REQUIRE(first.matches(da::astype<int>(
         argmax(da::eval(da::astype<__half>(a))(ellipsis, newaxis) + b(_, newaxis), keepdims(2)))));
   }
+}
+
+TEST_CASE("each of many terms counts once, whether or not few pairs share them out") {
+  // From one block's threads, to several tiles' blocks, to tiles enough for the whole chip. Small
+  // integers add up exactly.
+  const index_t scale = da::is_simulated ? 1 : 37;
+  const place unsplit = da::is_simulated ? place{260, 140, 170} : place{1300, 1300, 5};
+  for (const place& s : std::initializer_list<place>{
+           {12, 13, 1001}, {3, 50, 333}, {41, 40, 513}, {131, 100, 257}, {10, 530, 300}, unsplit}) {
+    CAPTURE(s);
+    dice roll(1);
+    const index_t terms = s[2] * scale;
+    const auto x = roll.values<int>(s[0] * terms, -5, 5);
+    const auto y = roll.values<int>(s[1] * terms, -5, 5);
+    const da::device_array p = da::astype<float>(da::to_device(x, {s[0], terms}));
+    const da::device_array c = da::astype<float>(da::to_device(y, {s[1], terms}));
+    const auto d = table::of({s[0], s[1]}, [&](const place& at) {
+      int all = 0;
+      for (index_t k = 0; k < terms; ++k) {
+        const int gap = x[at[0] * terms + k] - y[at[1] * terms + k];
+        all += gap * gap;
+      }
+      return all;
+    });
+    CHECK(
+        d.is_near(explained(pairs_then(s == unsplit ? 0 : 1), [&] { return distances(p, c); }), 0));
+    CHECK(d.is_near(eval(distances(p.transpose().copy().transpose(), c)), 0));
+    for (const int k : {0, 1}) {
+      const auto first = d.reduced({k}, [](const std::vector<double>& row) {
+        return std::ranges::min_element(row) - row.begin();
+      });
+      CHECK(first.is_near(
+          explained(pairs_then(s == unsplit ? 0 : 2), [&] { return nearest(p, c, k); }), 0));
+    }
+  }
+}
+
+TEST_CASE("terms that are shared out give the same bits on every run") {
+  dice roll(1);
+  const auto x = table::random(roll, {20, da::is_simulated ? 600 : 20'000}, -1, 1);
+  const auto p = x.upload<2>(roll);
+  const auto first = eval(distances(p, p));
+  CHECK(distances_of(x, x).is_near(first, 1e-12));
+  for (int run = 0; run < (da::is_simulated ? 1 : 20); ++run)
+    CHECK(eval(distances(p, p)).to_vector() == first.to_vector());
 }
 
 TEST_CASE("a sum over bodies tells a named value from two of one type") {
@@ -174,8 +226,7 @@ TEST_CASE("a sum over bodies keeps its components, along either axis") {
       return (x({at[1], at[2]}) - x({at[0], at[2]})) * w({at[1]}) *
              std::pow(d({at[0], at[1]}) + 0.1, -1.5);
     });
-    const auto schedules =
-        s[1] <= 8 ? std::vector<std::string>{"pairs"} : std::vector<std::string>{"pairs", "reduce"};
+    const auto schedules = pairs_then(s[1] <= 8 ? 0 : 1);
     for (const int k : {0, 1}) {
       CHECK(terms.reduced({k}, total_of<double>)
                 .is_near(explained(schedules, [&] { return pulls(p, m, k); }), 1e-6));
@@ -204,11 +255,13 @@ TEST_CASE("an eager reduction over pairs calls a user's function once for each e
 }
 
 TEST_CASE("a long sum over pairs is as accurate as a plain one", "[large]") {
-  const index_t rows = da::is_simulated ? 96 : 1024;
-  const auto p = da::full({rows, da::is_simulated ? 600 : 20'000}, 0.1F);
   const auto products = da::fuse([](auto a) { return dot(a(_, newaxis), a, axis(2)); });
-  const auto all = explained({"pairs"}, [&] { return products(p); });
-  CHECK(da::max(abs(all / (0.1 * 0.1 * double(p.shape(1))) - 1)).item() < 2e-6);
+  for (const bool is_split : {true, false}) {
+    const index_t rows = is_split ? 96 : da::is_simulated ? 192 : 2048;
+    const auto p = da::full({rows, da::is_simulated ? 600 : 100'000}, 0.1F);
+    const auto all = explained(pairs_then(is_split ? 1 : 0), [&] { return products(p); });
+    CHECK(da::max(abs(all / (0.1 * 0.1 * double(p.shape(1))) - 1)).item() < 2e-6);
+  }
 }
 
 TEST_CASE("the nearest of 100,000 centres for a million points needs no memory but its result",

@@ -6,7 +6,7 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-/// Call it once, before the plan is arranged.
+/// Call it once, before the plan is cut into patches.
 inline void announce(const plan& work) {
   if (rehearsal* const noting = this_thread().rehearsed) noting->note_plan(work);
 }

@@ -63,12 +63,9 @@ struct operand {
     return {nullptr, first, 1, layout<N>{extents, steps}};
   }
 
-  /// New memory, laid out in the order of `model`'s axes.
-  static operand allocate_like(const operand& model, const domain& over, const call_site& where) {
+  /// A `position` that counts elements in the order of `model`'s axes.
+  static operand counting_like(const operand& model, const domain& over) {
     operand made;
-    made.unit = model.unit;
-    made.owner = allocate_storage(std::size_t(over.size() * made.unit), memory::pool, where);
-    made.origin = reinterpret_cast<index_t>(made.owner->data());
     for (int axis = 0; axis < over.rank; ++axis) {
       made.strides[axis] = over.extents[axis] == 1 ? 0 : 1;
       for (int other = 0; other < over.rank; ++other) {
@@ -76,6 +73,15 @@ struct operand {
         if (gap > 0 || (gap == 0 && other < axis)) made.strides[axis] *= over.extents[other];
       }
     }
+    return made;
+  }
+
+  /// New memory, laid out in that order.
+  static operand allocate_like(const operand& model, const domain& over, const call_site& where) {
+    operand made = counting_like(model, over);
+    made.unit = model.unit;
+    made.owner = allocate_storage(std::size_t(over.size() * made.unit), memory::pool, where);
+    made.origin = reinterpret_cast<index_t>(made.owner->data());
     return made;
   }
 

@@ -202,6 +202,7 @@ class plan {
   mapping ordinal;  ///< An element's index among the reduced ones, in C order.
 
   std::size_t table_bytes = 0;
+  std::size_t diverted_bytes = 0;  ///< Of partial results, if they are written in place of outputs.
 
   /// These are negative for the elements of a patch that exist.
   mapping pack_edge{-1};

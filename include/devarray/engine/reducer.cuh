@@ -113,6 +113,24 @@ __device__ void fold(const R& reducer, typename R::state (&states)[Columns], con
   for (int i = 0; i < Columns; ++i) reducer.flush(states[i]);
 }
 
+/// The flushed state of the first `count` of `Most` values, of which there is at least one. Their
+/// positions must grow, which a reducer's own `fold_run` may use.
+template <int Most, class R, std::invocable<int> ValueAt, std::invocable<int> PositionAt>
+__device__ typename R::state fold_run(const R& reducer, int count, const ValueAt& value_at,
+                                      const PositionAt& position_at) {
+  if constexpr (requires { reducer.template fold_run<Most>(count, value_at, position_at); }) {
+    return reducer.template fold_run<Most>(count, value_at, position_at);
+  } else {
+    typename R::state state = reducer.identity();
+    DEVARRAY_UNROLL
+    for (int k = 0; k < Most; ++k) {
+      if (k == 0 || k < count) add_to(reducer, state, k > 0, value_at(k), position_at(k));
+    }
+    reducer.flush(state);
+    return state;
+  }
+}
+
 /// Reduces each member of a `several` with a reducer of its own, in one pass.
 template <class... Reducers>
 struct several_reducers : basic_reducer {
@@ -126,6 +144,16 @@ struct several_reducers : basic_reducer {
     for_each_member(s, [&](auto n, auto& own) {
       nth<n.value>(all).add(own, nth<n.value>(values.parts), position);
     });
+  }
+  template <int Most, class ValueAt, class PositionAt>
+  __device__ state fold_run(int count, const ValueAt& value_at,
+                            const PositionAt& position_at) const {
+    state s = identity();
+    for_each_member(s, [&](auto n, auto& own) {
+      const auto part_at = [&](int k) { return nth<decltype(n)::value>(value_at(k).parts); };
+      own = detail::fold_run<Most>(nth<n.value>(all), count, part_at, position_at);
+    });
+    return s;
   }
   __device__ void flush(state& s) const {
     for_each_member(s, [&](auto n, auto& own) { nth<n.value>(all).flush(own); });

@@ -151,6 +151,19 @@ struct arg_extreme_reducer : basic_reducer {
   __device__ void add(state& s, const T& value, index_t position) const {
     merge(s, {position, computed_as<T>(value)});
   }
+  /// It compares no positions, and works out only the winner's.
+  template <int Most, class ValueAt, class PositionAt>
+  __device__ state fold_run(int count, const ValueAt& value_at,
+                            const PositionAt& position_at) const {
+    compute_t<T> best = computed_as<T>(value_at(0));
+    int winner = 0;
+    DEVARRAY_UNROLL
+    for (int k = 1; k < Most; ++k) {
+      if (k < count && beats(computed_as<T>(value_at(k)), best))
+        best = computed_as<T>(value_at(k)), winner = k;
+    }
+    return {position_at(winner), best};
+  }
   __device__ void merge(state& s, const state& other) const {
     if (other.position < s.position ? !beats(s.value, other.value) : beats(other.value, s.value)) {
       s = other;

@@ -51,13 +51,17 @@ inline int orient_pairs(plan& work, std::size_t input_count, std::uint64_t sides
   return first;
 }
 
-/// A block's threads are `threads[0]` along axis 0 by `threads[1]` along axis 1.
+/// A block's threads are `threads[0]` along axis 0, by `threads[1]` along axis 1, by `slices` that
+/// share the terms of each stage.
 struct pairs_layout {
   int threads[2];
   int depth;  ///< Terms in a stage.
   int pitch;  ///< Between groups in shared memory. It is odd, so that neighbours are in other
               ///< banks.
   unsigned buffer_bytes;
+  index_t block_terms;  ///< Fewer than all, if blocks share a tile's.
+  int slices;
+  int slice_depth;
 };
 
 /// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each. Gives a
@@ -86,12 +90,41 @@ inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size
     if (tiles_across == 1 && tiles <= double(one_wave) && depth == terms) cost /= 2;
     if (best.depth != 0 && cost >= least) continue;
     least = cost;
-    best = {{across, down},
-            depth,
-            depth | 1,
-            ceil_div(unsigned(term_bytes * (depth | 1) + padding), 16U) * 16};
+    best = {{across, down}, depth,
+            depth | 1,      ceil_div(unsigned(term_bytes * (depth | 1) + padding), 16U) * 16,
+            terms,          1,
+            depth};
   }
   return best;
+}
+
+/// The tiles of a plan that `layout` cuts up.
+inline index_t count_tiles(const plan& work, const pairs_layout& layout, int rows) {
+  return work.size(work.kept) / (work.extents[0] * work.extents[1]) *
+         ceil_div<index_t>(work.extents[0], layout.threads[0] * rows) *
+         ceil_div<index_t>(work.extents[1], layout.threads[1] * rows);
+}
+
+/// Few `tiles` of many terms would leave most of the chip idle, and small ones most of a block.
+/// Shares their terms among blocks and slices, and gives the number of shares.
+inline index_t split_terms(pairs_layout& layout, const plan& work, int rows, index_t tiles,
+                           index_t multiprocessors) {
+  const index_t terms = layout.block_terms;
+  const index_t most_blocks = pairs_tuning::resident_blocks * multiprocessors / tiles;
+  if (terms < pairs_tuning::least_split_terms || most_blocks == 0) return 1;
+  const bool doubles_up =
+      most_blocks > 2 && terms / most_blocks >= pairs_tuning::second_block_terms;
+  const index_t blocks = doubles_up ? most_blocks : std::max<index_t>(multiprocessors / tiles, 1);
+  layout.block_terms = ceil_div(terms, blocks * layout.depth) * layout.depth;
+
+  for (const int axis : {0, 1}) {  // The same number of tiles, as small as they can be.
+    const index_t threads = ceil_div<index_t>(work.extents[axis], rows);
+    layout.threads[axis] = int(ceil_div(threads, ceil_div<index_t>(threads, layout.threads[axis])));
+  }
+  const int most_slices = pairs_tuning::block_size / (layout.threads[0] * layout.threads[1]);
+  layout.slice_depth = ceil_div(layout.depth, most_slices);
+  layout.slices = ceil_div(layout.depth, layout.slice_depth);
+  return ceil_div(terms, layout.block_terms) * layout.slices;
 }
 
 /// Among how many blocks to split the `turns` of each of `tiles`, so that the last wave is a small

@@ -2,17 +2,14 @@
 // share comes as `Groups` x `Groups` patches, whose packs lie along axis 0.
 #pragma once
 
-#include <devarray/engine/pairs/arrange.cuh>
+#include <devarray/engine/pairs/split.cuh>
 #include <devarray/engine/reduce/merge.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
-template <int Rank>
-using pair_patch = patch<pairs_tuning::group, pairs_tuning::group, Rank>;
-
-template <class Out, int Rank>
+template <class Out, int Rank, class Inner>
 struct storing_sink {
   static constexpr bool takes_turns = false;
   static constexpr std::size_t declared_bytes = 0;
@@ -25,35 +22,23 @@ struct storing_sink {
 
   __device__ void begin(nothing& /*own*/) const {}
 
-  /// `each(visit)` calls `visit(patch, values)` along the thread's `row`th row of patches.
-  template <class Each>
-  __device__ void take(nothing& /*own*/, int /*row*/, const Each& each) const {
-    each([&](const pair_patch<Rank>& at, const auto& values) { out.store(at, values); });
+  /// Takes a thread's `row`th row of patches, whose values are `values_of(column, patch)`.
+  template <int Groups, class ValuesOf>
+  __device__ void take(nothing& /*own*/, const pairs_space<Rank>& space,
+                       const coordinates<Rank>& corner, const seat& me, int row,
+                       const ValuesOf& values_of) const {
+    DEVARRAY_UNROLL
+    for (int column = 0; column < Groups; ++column) {
+      const pair_patch<Rank> at = space.patch_at(corner, me, row, column);
+      if (at.live != 0) out.store(at, values_of(column, at));
+    }
   }
 
-  template <class Space>
   __device__ void finish(const nothing& /*own*/, std::byte* /*memory*/,
-                         const Space& /*space*/) const {}
+                         const pairs_space<Rank>& /*space*/) const {}
 
   device_output<Out, index_t, Rank> out;
-};
-
-/// A thread's states, one for each of its rows. They wait in local memory while it works on a tile:
-/// registers are full, and shared memory would be taken from the cache that feeds the tiles.
-template <class Reducer, int Rows>
-class waiting_states {
- public:
-  [[nodiscard]] __device__ typename Reducer::state get(int row) const {
-    return load_state<Reducer>([&](int k) { return words_[row * merged_words<Reducer> + k]; });
-  }
-
-  __device__ void put(int row, const typename Reducer::state& s) {
-    store_state<Reducer>(
-        s, [&](int k, unsigned word) { words_[row * merged_words<Reducer> + k] = word; });
-  }
-
- private:
-  volatile unsigned words_[Rows * merged_words<Reducer>];
+  share_output<Inner, Rank> shares;  ///< In place of `out`, if the terms are split.
 };
 
 template <class Out, int Rank, class Reducer>
@@ -74,35 +59,44 @@ struct reducing_sink {
 
   template <int Rows>
   __device__ void begin(waiting_states<Reducer, Rows>& own) const {
-    for (int row = 0; row < Rows; ++row) own.put(row, reducer.identity());
+    own.fill(reducer.identity());
   }
 
-  template <int Rows, class Each>
-  __device__ void take(waiting_states<Reducer, Rows>& own, int row, const Each& each) const {
-    uninitialised<state, group> fresh;
+  template <int Groups, class ValuesOf>
+  __device__ void take(held<Groups>& own, const pairs_space<Rank>& space,
+                       const coordinates<Rank>& corner, const seat& me, int row,
+                       const ValuesOf& values_of) const {
+    const pair_patch<Rank> first = space.patch_at(corner, me, row, 0);
+    if (first.live == 0) return;
+    uninitialised<state, group> earlier;
     DEVARRAY_UNROLL
-    for (state& s : fresh.values) s = reducer.identity();
-    each([&](const pair_patch<Rank>& at, const auto& values) {
-      results<index_t, group, group> positions;
-      ordinal.load(at, positions);
-      DEVARRAY_UNROLL
-      for (int k = 0; k < group * group; ++k) {
-        const int u = k / group;
-        if (at.has(u, k % group))
-          reducer.add(fresh.values[u], values(u, k % group), positions(u, k % group));
-      }
-    });
+    for (int u = 0; u < group; ++u) earlier.values[u] = own.get(row * group + u);
+    uninitialised<decltype(values_of(0, first)), Groups> values;
+    int columns = 0;
     DEVARRAY_UNROLL
-    for (int u = 0; u < group; ++u) {
-      reducer.flush(fresh.values[u]);
-      reducer.merge(fresh.values[u], own.get(row * group + u));
-      own.put(row * group + u, fresh.values[u]);
+    for (int column = 0; column < Groups; ++column) {
+      values.values[column] = values_of(column, space.patch_at(corner, me, row, column));
+      columns += space.rows_in_group(corner, me, 0, column);
+    }
+
+    const int between_groups = (space.layout.threads[0] - 1) * group;
+    index_t row_position = ordinal.at(first.corner, 0);
+    DEVARRAY_UNROLL
+    for (int u = 0; u < group; ++u, row_position += ordinal.step.leap) {
+      if (!first.has(u, 0)) break;
+      state all = fold_run<Groups * group>(
+          reducer, columns, [&](int k) { return values.values[k / group](u, k % group); },
+          [&](int k) {
+            return row_position + (k + k / group * between_groups) * ordinal.step.neighbour;
+          });
+      reducer.merge(all, earlier.values[u]);
+      own.put(row * group + u, all);
     }
   }
 
-  template <int Rows, class Space>
+  template <int Rows>
   __device__ void finish(const waiting_states<Reducer, Rows>& own, std::byte* memory,
-                         const Space& space) const {
+                         const pairs_space<Rank>& space) const {
     const auto word_of = [&](int row, unsigned thread, int k) -> unsigned& {
       return reinterpret_cast<unsigned*>(
           memory)[(row * merged_words<Reducer> + k) * pairs_tuning::block_size + thread];
@@ -116,8 +110,7 @@ struct reducing_sink {
     const int down = space.layout.threads[1];
     const int rows = Rows * down;
     const coordinates<Rank> corner = space.corner(0);
-    const index_t rows_left = space.extents[1] - index_t{corner.along[1]} * group;
-    const int outputs = is_whole ? 1 : rows_left < rows ? int(rows_left) : rows;
+    const int outputs = is_whole ? 1 : space.rows_in_tile(corner, 1);
     const auto slot = [&](index_t part, int row) {
       return (part * gridDim.x + blockIdx.x) * rows + row;
     };

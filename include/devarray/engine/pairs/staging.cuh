@@ -32,14 +32,18 @@ __device__ void stage_terms(row_group<T>* to, const T* first, const tile_side& s
   const int term = rows_are_dense ? thread / 32 : thread / 4 % 8;
   T* place = to[first_row / 4 * pitch + term].values + first_row % 4;
   first += term * side.term_stride;
-  DEVARRAY_ROLLED
-  for (int row = first_row; row < side.rows; row += 32, place += 32 * pitch) {
-    const T* from = first + (row < side.last_row ? row : side.last_row) * side.row_stride;
-    DEVARRAY_UNROLL
-    for (int k = 0; k < pairs_tuning::most_depth; k += 8, from += 8 * side.term_stride) {
-      if (term + k < terms) copy_async(place + 4 * k, from);
+  const auto copy_rows = [&](int most_terms) {
+    DEVARRAY_ROLLED
+    for (int row = first_row; row < side.rows; row += 32, place += 32 * pitch) {
+      const T* from = first + (row < side.last_row ? row : side.last_row) * side.row_stride;
+      DEVARRAY_UNROLL
+      for (int k = 0; k < most_terms; k += 8, from += 8 * side.term_stride) {
+        if (term + k < terms) copy_async(place + 4 * k, from);
+      }
     }
-  }
+  };
+  // With a short inner axis, copies that are skipped would take longer than the arithmetic.
+  terms <= 8 ? copy_rows(8) : copy_rows(pairs_tuning::most_depth);
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -28,8 +28,16 @@ inline constexpr int term_unroll = 4;
 /// A float sum is carried into a double after about this many terms.
 inline constexpr int carry_terms = 128;
 
-/// With a side this short and every result stored, the reduce schedule is as quick.
-inline constexpr index_t least_stored_side = 8;
+/// Few tiles share out their terms if they have this many.
+inline constexpr index_t least_split_terms = 128;
+
+/// A second block on a multiprocessor repays the merging of its states if it gets this many terms.
+inline constexpr index_t second_block_terms = 256;
+
+/// A matrix of fewer pairs leaves so much of its tile idle that the reduce schedule is as quick:
+inline constexpr index_t least_batched_pairs = 1024;  ///< when there are many such matrices;
+inline constexpr index_t least_split_pairs = 128;     ///< when it has many terms, side by side;
+inline constexpr index_t least_stored_pairs = 16;     ///< and when no second reduction is saved.
 
 /// A block's threads, and the bodies that it stages at a time.
 inline constexpr int bodies_block_size = 128;

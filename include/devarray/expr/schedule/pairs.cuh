@@ -32,7 +32,7 @@ bool try_pairs(const std::array<operand, Count>& out, const domain& out_extents,
     ordinal.strides[axis] = std::exchange(elements, elements * extents.extents[axis]);
     ++reduced;
   }
-  const bool stores = std::same_as<Second, no_reducer>;
+  constexpr bool stores = std::same_as<Second, no_reducer>;
   if (!stores && reduced != 1 && elements != extents.size()) return false;
   const pairs_use use = stores         ? pairs_use::stored
                         : reduced == 1 ? pairs_use::reduced_along_one
@@ -48,9 +48,13 @@ bool try_pairs(const std::array<operand, Count>& out, const domain& out_extents,
   if (reads(source, out, out_extents) || reads(top, out, out_extents, stores)) return false;
   using inner_type = pair_reduction<origin::source_type::rank, typename origin::reducer_type,
                                     decltype(source.body)>;
-  return run_pairs<Out, sides>(
-      inner_type{source.extents, inner->along.bits, inner->reducer, source.body},
-      as_epilogue<origin>(top, place), second, use, place(ordinal), place(out), where);
+  const inner_type pairs{source.extents, inner->along.bits, inner->reducer, source.body};
+  const auto outer = as_epilogue<origin>(top, place);
+  if constexpr (stores) {
+    return store_pairs<Out, sides>(pairs, outer, place(out), where);
+  } else {
+    return reduce_pairs<Out, sides>(pairs, outer, second, use, place(ordinal), place(out), where);
+  }
 }
 
 /// How the bodies kernel would take a reduction of `Source`, which has a reduction over pairs in
