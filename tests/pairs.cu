@@ -135,8 +135,12 @@ TEST_CASE("pairs in batches, along a middle axis, and with other types and reduc
                   is_split ? roll.between(300, 600) : roll.between(2, 40), side()};
     const auto x = whole::random(roll, {s[0], s[1], s[2]}, -99, 99);
     const auto y = whole::random(roll, {s[0], s[2], s[3]}, -99, 99);
-    const auto a = x.upload<3>(roll);
-    const auto b = y.upload<3>(roll);
+    auto a = x.upload<3>(roll);
+    auto b = y.upload<3>(roll);
+    if (is_split) {  // So few terms are split only if they don't lie side by side.
+      a = a.permute({0, 2, 1}).copy().permute({0, 2, 1});
+      b = b.copy();
+    }
     const auto sums =
         whole::of(s, [&](place p) { return x({p[0], p[1], p[2]}) + y({p[0], p[2], p[3]}); });
     const auto least =
@@ -157,8 +161,12 @@ TEST_CASE("each of many terms counts once, whether or not few pairs share them o
   // integers add up exactly.
   const index_t scale = da::is_simulated ? 1 : 37;
   const place unsplit = da::is_simulated ? place{260, 140, 170} : place{1300, 1300, 5};
-  for (const place& s : std::initializer_list<place>{
-           {12, 13, 1001}, {3, 50, 333}, {41, 40, 513}, {131, 100, 257}, {10, 530, 300}, unsplit}) {
+  for (const place& s : std::initializer_list<place>{{14, 13, 1501},
+                                                     {3, 70, 1333},
+                                                     {41, 40, 513},
+                                                     {131, 100, 257},
+                                                     {10, 530, 300},
+                                                     unsplit}) {
     CAPTURE(s);
     dice roll(1);
     const index_t terms = s[2] * scale;
@@ -189,9 +197,9 @@ TEST_CASE("each of many terms counts once, whether or not few pairs share them o
 
 TEST_CASE("terms that are shared out give the same bits on every run") {
   dice roll(1);
-  const auto x = table::random(roll, {20, da::is_simulated ? 600 : 20'000}, -1, 1);
+  const auto x = table::random(roll, {20, da::is_simulated ? 800 : 30'000}, -1, 1);
   const auto p = x.upload<2>(roll);
-  const auto first = eval(distances(p, p));
+  const auto first = explained(pairs_then(1), [&] { return distances(p, p); });
   CHECK(distances_of(x, x).is_near(first, 1e-12));
   for (int run = 0; run < (da::is_simulated ? 1 : 20); ++run)
     CHECK(eval(distances(p, p)).to_vector() == first.to_vector());

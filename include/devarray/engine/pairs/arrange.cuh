@@ -105,13 +105,23 @@ inline index_t count_tiles(const plan& work, const pairs_layout& layout, int row
          ceil_div<index_t>(work.extents[1], layout.threads[1] * rows);
 }
 
-/// Few `tiles` of many terms would leave most of the chip idle, and small ones most of a block.
-/// Shares their terms among blocks and slices, and gives the number of shares.
+/// Whether an oriented plan has many terms, and tiles so few that most of the chip would be idle,
+/// or so small that most of a block would. It needs no layout, which takes a microsecond to find.
+inline bool wants_split(const plan& work, int rows, index_t multiprocessors) {
+  const index_t matrices = work.size(work.kept) / (work.extents[0] * work.extents[1]);
+  const index_t threads =
+      ceil_div<index_t>(work.extents[0], rows) * ceil_div<index_t>(work.extents[1], rows);
+  const index_t tiles = matrices * ceil_div<index_t>(threads, pairs_tuning::block_size);
+  const index_t least_blocks = 2 * threads <= pairs_tuning::block_size ? 1 : 3;
+  return work.size(work.reduced) >= pairs_tuning::least_split_terms(tiles) &&
+         tiles * least_blocks <= pairs_tuning::resident_blocks * multiprocessors;
+}
+
+/// Shares the terms of each of `tiles` among blocks and slices, and gives the number of shares.
 inline index_t split_terms(pairs_layout& layout, const plan& work, int rows, index_t tiles,
                            index_t multiprocessors) {
   const index_t terms = layout.block_terms;
   const index_t most_blocks = pairs_tuning::resident_blocks * multiprocessors / tiles;
-  if (terms < pairs_tuning::least_split_terms || most_blocks == 0) return 1;
   const bool doubles_up =
       most_blocks > 2 && terms / most_blocks >= pairs_tuning::second_block_terms;
   const index_t blocks = doubles_up ? most_blocks : std::max<index_t>(multiprocessors / tiles, 1);

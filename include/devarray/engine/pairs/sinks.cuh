@@ -97,6 +97,23 @@ struct reducing_sink {
   template <int Rows>
   __device__ void finish(const waiting_states<Reducer, Rows>& own, std::byte* memory,
                          const pairs_space<Rank>& space) const {
+    const int across = space.layout.threads[0];
+    const int down = space.layout.threads[1];
+    const int rows = Rows * down;
+    const coordinates<Rank> corner = space.corner(0);
+    const int outputs = is_whole ? 1 : space.rows_in_tile(corner, 1);
+    const auto store = [&](int row, const state& all) {
+      out.store_at(corner, row, reducer.finish(all, elements));
+    };
+    if (across == 1 && board.parts == 1 && !is_whole) {  // A thread has its rows to itself.
+      DEVARRAY_UNROLL_BY(group)
+      for (int k = 0; k < Rows; ++k) {
+        const int row = (k / group * down + int(threadIdx.x)) * group + k % group;
+        if (row < outputs) store(row, own.get(k));
+      }
+      return;
+    }
+
     const auto word_of = [&](int row, unsigned thread, int k) -> unsigned& {
       return reinterpret_cast<unsigned*>(
           memory)[(row * merged_words<Reducer> + k) * pairs_tuning::block_size + thread];
@@ -106,16 +123,8 @@ struct reducing_sink {
       store_state<Reducer>(own.get(row),
                            [&](int k, unsigned word) { word_of(row, threadIdx.x, k) = word; });
 
-    const int across = space.layout.threads[0];
-    const int down = space.layout.threads[1];
-    const int rows = Rows * down;
-    const coordinates<Rank> corner = space.corner(0);
-    const int outputs = is_whole ? 1 : space.rows_in_tile(corner, 1);
     const auto slot = [&](index_t part, int row) {
       return (part * gridDim.x + blockIdx.x) * rows + row;
-    };
-    const auto store = [&](int row, const state& all) {
-      out.store_at(corner, row, reducer.finish(all, elements));
     };
     const auto posted = [&](int row, int x) {
       if (is_whole) row = x / across, x %= across;

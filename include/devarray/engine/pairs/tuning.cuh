@@ -28,16 +28,24 @@ inline constexpr int term_unroll = 4;
 /// A float sum is carried into a double after about this many terms.
 inline constexpr int carry_terms = 128;
 
-/// Few tiles share out their terms if they have this many.
-inline constexpr index_t least_split_terms = 128;
+/// Sharing out the terms of a few tiles repays the merging of their states from so many terms on.
+constexpr index_t least_split_terms(index_t tiles) { return 128 + 2 * tiles; }
 
 /// A second block on a multiprocessor repays the merging of its states if it gets this many terms.
 inline constexpr index_t second_block_terms = 256;
 
-/// A matrix of fewer pairs leaves so much of its tile idle that the reduce schedule is as quick:
-inline constexpr index_t least_batched_pairs = 1024;  ///< when there are many such matrices;
-inline constexpr index_t least_split_pairs = 128;     ///< when it has many terms, side by side;
-inline constexpr index_t least_stored_pairs = 16;     ///< and when no second reduction is saved.
+// A matrix of few pairs leaves most of its tile idle, and below these the reduce schedule is as
+// quick.
+
+inline constexpr index_t least_pairs = 32;
+
+/// With more matrices than resident blocks.
+inline constexpr index_t least_batched_pairs = 1024;
+
+/// With many terms that lie side by side, which the reduce schedule reads best: the pairs, and the
+/// terms of all pairs for each multiprocessor.
+inline constexpr index_t least_dense_pairs = 176;
+inline constexpr index_t least_dense_work = 1 << 16;
 
 /// A block's threads, and the bodies that it stages at a time.
 inline constexpr int bodies_block_size = 128;

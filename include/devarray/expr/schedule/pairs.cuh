@@ -41,7 +41,8 @@ bool try_pairs(const std::array<operand, Count>& out, const domain& out_extents,
   auto& source = inner->source;
   keep_promises(source);
   if (!suits_tiles(source.extents, inner->along.bits, place(out[0]), source.body.operands, sides,
-                   use, current_context(where).limits.multiprocessors)) {
+                   use, pair_groups<typename origin::reducer_type, decltype(source.body)>,
+                   current_context(where).limits.multiprocessors)) {
     return false;
   }
   keep_promises<origin>(top);

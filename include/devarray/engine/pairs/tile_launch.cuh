@@ -1,0 +1,114 @@
+// Plans and launches the tile kernel, for either sink.
+#pragma once
+
+#include <devarray/engine/launch.cuh>
+#include <devarray/engine/pairs/tiles.cuh>
+
+#if defined(DEVARRAY_HAS_KERNELS)
+
+namespace devarray::inline DEVARRAY_ABI::detail {
+
+/// A thread's groups on each side of its tile.
+template <class Reducer, class Source>
+inline constexpr int pair_groups = 0;
+template <class Reducer, class Formula, class... Inputs>
+inline constexpr int pair_groups<Reducer, bound_formula<Formula, Inputs...>> = pairs_tuning::groups(
+    std::max(added_bytes<Reducer>, sizeof(typename Reducer::result)), bytes_of<Inputs...>);
+
+/// A reduction over pairs, along the one axis in `axes` of `extents`.
+template <int N, class Reducer, class Source>
+struct pair_reduction {
+  shape<N> extents;
+  unsigned axes;
+  const Reducer& reducer;
+  const Source& source;
+};
+
+/// The tile kernel for a reduction over pairs, a formula of its results, and what takes those.
+template <std::uint64_t Sides, class Inner, class Outer, class Sink>
+class tile_launch;
+
+template <std::uint64_t Sides, int N, class Reducer, class Formula, class... Inputs, class Outer,
+          class... Extras, class Sink>
+class tile_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inputs...>>,
+                  bound_formula<Outer, Extras...>, Sink> {
+  using inner_type = pair_reduction<N, Reducer, bound_formula<Formula, Inputs...>>;
+  using outer_type = bound_formula<Outer, Extras...>;
+  static constexpr int groups = pair_groups<Reducer, bound_formula<Formula, Inputs...>>;
+  using fold_type = pair_fold<groups, Sides, N, Reducer, Formula, Inputs...>;
+
+  static auto kernel() {
+    return pairs_kernel<N, fold_type, Outer, device_inputs<index_t, N, Extras...>, Sink>;
+  }
+
+ public:
+  /// Plans it, with `numbering` as the last input.
+  tile_launch(operation& op, const inner_type& inner, const outer_type& outer, pairs_use use,
+              const operand& numbering, output_list out)
+      : work(inner.extents, inner.axes), op_(op), inner_(inner), outer_(outer), use_(use) {
+    work.add_outputs(op, out);
+    work.add_inputs(op, inner.source.operands, inner.source.side.tables);
+    work.add_inputs(op, outer.operands, outer.side.tables);
+    work.add_inputs(op, {&numbering, 1}, {});
+    work.simplify(work.output());
+    side_on_axis_0_ = orient_pairs(work, sizeof...(Inputs), Sides, use);
+
+    std::size_t bytes[2] = {};
+    for (std::size_t i = 0; i < sizeof...(Inputs); ++i)
+      bytes[int(Sides >> i & 1U) != side_on_axis_0_] += work.input(i).unit;
+    const index_t multiprocessors = op.context().limits.multiprocessors;
+    layout_ = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding, room_for_buffers(),
+                               Sink::takes_turns ? multiprocessors : 0);
+    if (layout_.depth == 0) return;
+    tiles = count_tiles(work, layout_, fold_type::rows);
+    if (Sink::takes_turns || !wants_split(work, fold_type::rows, multiprocessors)) return;
+    shares = split_terms(layout_, work, fold_type::rows, tiles, multiprocessors);
+  }
+
+  [[nodiscard]] bool fits() const { return tiles > 0 && tiles < most_patches; }
+
+  /// Cuts `work` into groups.
+  pairs_space<N> arrange() {
+    announce(work);
+    return {work, layout_, groups, side_on_axis_0_, use_};
+  }
+
+  /// With `parts` blocks along the grid's y.
+  void launch(const pairs_space<N>& space, index_t parts, const Sink& sink) const {
+    launch_schedule(
+        op_, "pairs", work, kernel(),
+        {.grid = {unsigned(tiles / space.turns), unsigned(parts)},
+         .block = pairs_tuning::block_size,
+         .shared_bytes =
+             std::max<std::size_t>(2 * layout_.buffer_bytes, Sink::shared_bytes(groups))},
+        space, {inner_.reducer, inner_.source.formula, {work, work.inputs(), 1}}, outer_.formula,
+        {work, work.inputs().subspan(sizeof...(Inputs)), pairs_tuning::group}, sink);
+  }
+
+  plan work;
+  index_t tiles = 0;
+  index_t shares = 1;  ///< Of each pair's terms.
+
+ private:
+  /// The shared memory that the sink leaves, or 0 if the sink itself doesn't fit.
+  [[nodiscard]] std::size_t room_for_buffers() const {
+    // The simulator reports none, as it learns of a kernel's static shared memory by running it.
+    const std::size_t declared =
+        facts_of(address_of(kernel()), op_.context().id, op_.where()).attributes.shared_bytes;
+    const auto most = static_cast<std::size_t>(op_.context().limits.shared_bytes_per_block);
+    const std::size_t taken = std::max(declared, Sink::declared_bytes);
+    if (taken + Sink::shared_bytes(groups) > most) return 0;
+    return std::min(most, std::max(pairs_tuning::most_shared_bytes, 2 * taken)) - taken;
+  }
+
+  operation& op_;
+  const inner_type& inner_;
+  const outer_type& outer_;
+  pairs_use use_;
+  int side_on_axis_0_;
+  pairs_layout layout_;
+};
+
+}  // namespace devarray::inline DEVARRAY_ABI::detail
+
+#endif
