@@ -56,8 +56,10 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
   a = 0;
 #elif defined(copy_by_name)         // error: write a.copy.. for new elements
   auto c = a;
-#elif defined(fetch_without_item)   // error: fetch it with .item
+#elif defined(fetch_without_item)   // error: .*fetch.it.with.+item
   double s = sum(a);
+#elif defined(cast_without_item)    // error: fetch it with .item
+  static_cast<void>(double(a[0]));
 #elif defined(condition_on_device)  // error: fetch it with .item
   while (max(a) > 0.5) {}
 #elif defined(braced_axes)          // error: name the axes with da::axes

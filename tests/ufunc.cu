@@ -162,6 +162,19 @@ TEST_CASE("any shift count is defined") {
   CHECK((-8 >> counts).to_vector() == ints{-4, -1, -1});
 }
 
+TEST_CASE("a user's overloads tell a number from an array of rank 0") {
+  struct scale {
+    static std::string of(double /*number*/) { return "number"; }
+    static std::string of(const da::device_array<const double, 0>& /*array*/) { return "array"; }
+  };
+  auto a = da::to_device({1.0, 2.0, 3.0});
+  CHECK(scale::of(sum(a)) == "array");
+  CHECK(scale::of(a[1]) == "array");
+  CHECK(scale::of(sum(a).item()) == "number");
+  STATIC_CHECK(std::same_as<decltype(max(a)), da::device_array<double, 0>>);
+  STATIC_CHECK(!std::convertible_to<decltype(max(a)), double>);
+}
+
 TEST_CASE("an operator can be named, and still gives its line") {
   auto a = da::to_device({1, 2, 3});
   const auto b = da::to_device({1, 2});

@@ -43,6 +43,18 @@ using value_t = typename value_of<X>::type;
 template <array A>
 using element_of = std::remove_pointer_t<decltype(std::declval<A&>().data())>;
 
+template <class T>
+struct the_value_is_on_the_device_so_fetch_it_with_item {
+  using type = device_array<T, 0>;
+};
+
+/// Its `type` is `device_array<T, N>`. Compilers quote a return type as it was spelled, so this
+/// puts advice in the error for `double s = sum(a)`, where no `static_assert` can be reached.
+template <class T, int N>
+using advised_array =
+    std::conditional_t<N == 0, the_value_is_on_the_device_so_fetch_it_with_item<T>,
+                       std::type_identity<device_array<T, N>>>;
+
 }  // namespace detail
 
 /// An array or an expression. Take it as `da::array_like auto&& x`, and pass it on with

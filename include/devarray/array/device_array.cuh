@@ -259,14 +259,6 @@ class device_array : public detail::mixin::views<T, N, detail::access>,
     return item(where);
   }
 
-  template <detail::real_number U>
-    requires(N == 0 && !std::same_as<U, bool>)
-  operator U() && {
-    static_assert(detail::never<U>,
-                  "the value is on the device: fetch it with .item(), which waits");
-    return U();
-  }
-
  private:
   friend detail::access;
 

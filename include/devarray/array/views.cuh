@@ -159,7 +159,8 @@ class views {
   const detail::layout<N>& layout() { return Access::of(self()).layout; }
 
   template <int M>
-  device_array<T, M> seen_as(const detail::layout<M>& other, const site& where = {}) {
+  typename advised_array<T, M>::type seen_as(const detail::layout<M>& other,
+                                             const site& where = {}) {
     return Access::template make<T>(Access::of(self()).with(other), where);
   }
 

@@ -51,4 +51,19 @@ auto run_reduction(X&& x, const Along& along, const Reducer& reducer, const call
   }
 }
 
+/// Its `type` is what `run_reduction` gives. Outside `fuse`, naming it compiles no kernel.
+template <class X, class Along, class Reducer>
+struct reduced : std::type_identity<void> {};
+
+template <class X, axis_choice Along, class Reducer>
+  requires(!symbolic<X>)
+struct reduced<X, Along, Reducer>
+    : advised_array<typename Reducer::result,
+                    decltype(chosen_axes<rank_of<X>>(std::declval<Along>(), {}))::result_rank> {};
+
+template <symbolic X, axis_choice Along, class Reducer>
+struct reduced<X, Along, Reducer>
+    : std::type_identity<decltype(run_reduction(std::declval<X>(), std::declval<Along>(),
+                                                std::declval<Reducer>(), {}))> {};
+
 }  // namespace devarray::inline DEVARRAY_ABI::detail

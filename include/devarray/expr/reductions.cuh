@@ -45,11 +45,37 @@ inline double checked_ddof(ddof lost, const call_site& where) {
   throw error(concat(lost.value() < 0 ? "ddof is negative: " : "ddof is ", lost.value()), where);
 }
 
+// The reducer that each function below gives the elements of an `X` to.
+
+template <class Accumulator, class X>
+using sum_of = sum_reducer<value_t<X>, accumulator_t<Accumulator, value_t<X>>>;
+
+template <class Accumulator, class X, class Result = accumulator_t<Accumulator, value_t<X>>>
+using prod_of = fold_reducer<multiply_fn, compute_t<Result>, Result>;
+
+template <class Accumulator, class X>
+using mean_of =
+    mean_reducer<value_t<X>, accumulator_t<Accumulator, value_t<X>, maths_t<value_t<X>>>>;
+
+template <class X>
+using variance_of = variance_reducer<value_t<X>, real_t<maths_t<value_t<X>>>>;
+
+template <class X>
+using norm_of = norm_reducer<real_t<maths_t<value_t<X>>>>;
+
+template <bool Largest, class X>
+using extreme_of = extreme_reducer<Largest, value_t<X>>;
+
+template <bool Largest, class X>
+using arg_extreme_of = arg_extreme_reducer<Largest, value_t<X>>;
+
+using any_reducer = fold_reducer<bit_or_fn, bool>;
+using all_reducer = fold_reducer<bit_and_fn, bool>;
+
 template <numbers X, class Axis>
 auto variance(X&& x, const Axis& along, ddof lost, bool takes_root, const call_site& where) {
-  using reducer = variance_reducer<value_t<X>, real_t<maths_t<value_t<X>>>>;
   return run_reduction(std::forward<X>(x), along,
-                       reducer{{}, checked_ddof(lost, where), takes_root}, where);
+                       variance_of<X>{{}, checked_ddof(lost, where), takes_root}, where);
 }
 
 }  // namespace detail
@@ -57,102 +83,93 @@ auto variance(X&& x, const Axis& along, ddof lost, bool takes_root, const call_s
 /// Integers sum in 64 bits, and floats keep their type: short runs of them are added up in double.
 /// `sum<double>(x)` picks the type.
 template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto sum(X&& x, Axis along = {},
-                       const detail::call_site& where = detail::call_site::current()) {
-  using T = detail::value_t<X>;
-  using reducer = detail::sum_reducer<T, detail::accumulator_t<Accumulator, T>>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+[[nodiscard]] detail::reduced<X, Axis, detail::sum_of<Accumulator, X>>::type sum(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::sum_of<Accumulator, X>(), where);
 }
 
 /// Of the same type as `sum`. Integers wrap.
 template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto prod(X&& x, Axis along = {},
-                        const detail::call_site& where = detail::call_site::current()) {
-  using result = detail::accumulator_t<Accumulator, detail::value_t<X>>;
-  using state = detail::compute_t<result>;
-  const detail::fold_reducer<detail::multiply_fn, state, result> reducer{{}, state(1)};
-  return detail::run_reduction(std::forward<X>(x), along, reducer, where);
+[[nodiscard]] detail::reduced<X, Axis, detail::prod_of<Accumulator, X>>::type prod(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  using reducer = detail::prod_of<Accumulator, X>;
+  return detail::run_reduction(std::forward<X>(x), along, reducer{{}, typename reducer::state(1)},
+                               where);
 }
 
 /// Integers average in double. The mean of nothing is NaN.
 template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto mean(X&& x, Axis along = {},
-                        const detail::call_site& where = detail::call_site::current()) {
-  using T = detail::value_t<X>;
-  using reducer =
-      detail::mean_reducer<T, detail::accumulator_t<Accumulator, T, detail::maths_t<T>>>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+[[nodiscard]] detail::reduced<X, Axis, detail::mean_of<Accumulator, X>>::type mean(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::mean_of<Accumulator, X>(), where);
 }
 
 /// The mean squared distance from the mean, computed in double in one pass.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto var(X&& x, Axis along = {}, ddof lost = ddof(0),
-                       const detail::call_site& where = detail::call_site::current()) {
+[[nodiscard]] detail::reduced<X, Axis, detail::variance_of<X>>::type var(
+    X&& x, Axis along = {}, ddof lost = ddof(0),
+    const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), along, lost, false, where);
 }
 
 template <detail::numbers X>
-[[nodiscard]] auto var(X&& x, ddof lost,
-                       const detail::call_site& where = detail::call_site::current()) {
+[[nodiscard]] detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type var(
+    X&& x, ddof lost, const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), detail::all_axes(), lost, false, where);
 }
 
 /// The square root of `var`.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto stddev(X&& x, Axis along = {}, ddof lost = ddof(0),
-                          const detail::call_site& where = detail::call_site::current()) {
+[[nodiscard]] detail::reduced<X, Axis, detail::variance_of<X>>::type stddev(
+    X&& x, Axis along = {}, ddof lost = ddof(0),
+    const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), along, lost, true, where);
 }
 
 template <detail::numbers X>
-[[nodiscard]] auto stddev(X&& x, ddof lost,
-                          const detail::call_site& where = detail::call_site::current()) {
+[[nodiscard]] detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type stddev(
+    X&& x, ddof lost, const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), detail::all_axes(), lost, true, where);
 }
 
 /// NaN if any element is. Like the next three, it throws `shape_error` if there are no elements.
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto min(X&& x, const Axis& along = {},
-                       const detail::call_site& where = detail::call_site::current()) {
-  using reducer = detail::extreme_reducer<false, detail::value_t<X>>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+[[nodiscard]] detail::reduced<X, Axis, detail::extreme_of<false, X>>::type min(
+    X&& x, const Axis& along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::extreme_of<false, X>(), where);
 }
 
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto max(X&& x, const Axis& along = {},
-                       const detail::call_site& where = detail::call_site::current()) {
-  using reducer = detail::extreme_reducer<true, detail::value_t<X>>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+[[nodiscard]] detail::reduced<X, Axis, detail::extreme_of<true, X>>::type max(
+    X&& x, const Axis& along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::extreme_of<true, X>(), where);
 }
 
 /// The index of the first NaN, or else of the first minimum. For the whole, it counts in C order.
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto argmin(X&& x, Axis along = {},
-                          const detail::call_site& where = detail::call_site::current()) {
-  using reducer = detail::arg_extreme_reducer<false, detail::value_t<X>>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+[[nodiscard]] detail::reduced<X, Axis, detail::arg_extreme_of<false, X>>::type argmin(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::arg_extreme_of<false, X>(),
+                               where);
 }
 
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto argmax(X&& x, Axis along = {},
-                          const detail::call_site& where = detail::call_site::current()) {
-  using reducer = detail::arg_extreme_reducer<true, detail::value_t<X>>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+[[nodiscard]] detail::reduced<X, Axis, detail::arg_extreme_of<true, X>>::type argmax(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::arg_extreme_of<true, X>(), where);
 }
 
 /// Whether any element is other than zero. A NaN is.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto any_of(X&& x, Axis along = {},
-                          const detail::call_site& where = detail::call_site::current()) {
-  const detail::fold_reducer<detail::bit_or_fn, bool> reducer{{}, false};
-  return detail::run_reduction(std::forward<X>(x), along, reducer, where);
+[[nodiscard]] detail::reduced<X, Axis, detail::any_reducer>::type any_of(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::any_reducer{{}, false}, where);
 }
 
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto all_of(X&& x, Axis along = {},
-                          const detail::call_site& where = detail::call_site::current()) {
-  const detail::fold_reducer<detail::bit_and_fn, bool> reducer{{}, true};
-  return detail::run_reduction(std::forward<X>(x), along, reducer, where);
+[[nodiscard]] detail::reduced<X, Axis, detail::all_reducer>::type all_of(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::all_reducer{{}, true}, where);
 }
 
 template <detail::numbers X, class Axis = detail::all_axes>
@@ -185,10 +202,9 @@ template <class Accumulator = void, detail::numbers A, detail::numbers B,
 
 /// The square root of the sum of squared magnitudes.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] auto norm(X&& x, Axis along = {},
-                        const detail::call_site& where = detail::call_site::current()) {
-  using reducer = detail::norm_reducer<detail::real_t<detail::maths_t<detail::value_t<X>>>>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer(), where);
+[[nodiscard]] detail::reduced<X, Axis, detail::norm_of<X>>::type norm(
+    X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
+  return detail::run_reduction(std::forward<X>(x), along, detail::norm_of<X>(), where);
 }
 
 /// Combines `init`, once, and the elements with `op`, which must be associative and commutative.
