@@ -68,7 +68,8 @@ __global__ void __launch_bounds__(pick_threads)
   Key keys[piece_run];
   in.template read<piece_run>([&](int k) { return k < present; }, find,
                               [&](int k, const Element& element) {
-                                keys[k] = k < present ? as_item(k, element).key : highest<Key>;
+                                keys[k] =
+                                    as_item(k, element).key | (k < present ? 0 : highest<Key>);
                               });
   unsigned left = contenders(keys, present, count);
   const auto take_best = [&] {

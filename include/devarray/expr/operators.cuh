@@ -7,9 +7,6 @@ namespace devarray::inline DEVARRAY_ABI {
 namespace detail {
 
 template <class X>
-concept has_axes = on_device<X> && rank_of<X> > 0;
-
-template <class X>
 concept ufunc_argument = on_device<X> || host_scalar<X>;
 
 template <class Signed>

@@ -85,6 +85,9 @@ struct pad_fn {
   shape<N> extents;
 };
 
+template <class X>
+concept has_axes = on_device<X> && rank_of<X> > 0;
+
 }  // namespace detail
 
 /// `np.pad`, as an expression that fuses. `widths` is `2` for every side, `{before, after}` for
