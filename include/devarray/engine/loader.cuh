@@ -24,6 +24,9 @@ class device_inputs {
   using each = std::index_sequence_for<Inputs...>;
 
  public:
+  /// Whether `loading::alike` is worth its code.
+  static constexpr bool may_be_alike = sizeof...(Inputs) > 2 && (is_in_memory<Inputs> && ...);
+
   template <int W, int U>
   using fragments =
       bundle<typename device_operand<const Inputs, Offset, Rank>::template fragment_type<W, U>...>;
@@ -51,7 +54,7 @@ class device_inputs {
       if (how_ == loading::whole && from.has_whole_packs()) {
         return (nth<Is>(operands).load_whole(from, nth<Is>(to)), ...);
       }
-      if constexpr (sizeof...(Is) > 2 && (is_in_memory<Inputs> && ...)) {
+      if constexpr (sizeof...(Is) > 2 && may_be_alike) {
         if (how_ == loading::alike) {
           const auto offsets = offsets_in(from, nth<0>(operands).step);
           return (nth<Is>(operands).load_at(offsets, nth<Is>(to)), ...);

@@ -50,7 +50,8 @@ bool try_map_dense(operation& op, const shape<N>& extents, const operand& out,
   raw_launch(
       op, chosen::kernel,
       {.grid = space.tiles, .block = map_tuning::block_size, .mode = launch_mode::early_start},
-      space, edges<int, chosen::rank>(run), source.formula, {run, out}, {run, source.operands});
+      space, edges<int, chosen::rank>(run), source.formula, {run, out}, {run, source.operands},
+      lookahead());
   return true;
 }
 

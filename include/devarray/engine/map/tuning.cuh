@@ -42,6 +42,10 @@ inline constexpr index_t line_bytes = 128;
 /// Where a block takes a tile of rows, each is 2^`row_bits` threads wide.
 inline constexpr int row_bits = 6;
 
+/// How far ahead shifted slices are prefetched. Much further, and the cache drops them unused.
+inline constexpr index_t least_lookahead_bytes = index_t{2} << 20;
+inline constexpr index_t most_lookahead_bytes = index_t{7} << 20;
+
 /// A broadcast input past this size would be read from memory each time, so it is taken in
 /// pieces...
 inline constexpr index_t cached_bytes = index_t{4} << 20;
