@@ -12,7 +12,6 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class Out, int Rank, class Inner>
 struct storing_sink {
   static constexpr bool takes_turns = false;
-  static constexpr std::size_t declared_bytes = 0;
   static constexpr std::size_t shared_bytes(int /*groups*/) { return 0; }
 
   struct nothing {};
@@ -47,12 +46,11 @@ struct reducing_sink {
   static constexpr int group = pairs_tuning::group;
   static constexpr bool takes_turns = true;  ///< A block may have several tiles.
 
-  /// The static shared memory of `merge_in_team`.
-  static constexpr std::size_t declared_bytes =
-      sizeof(unsigned) * merged_words<Reducer> * pairs_tuning::block_size;
-
-  /// What `finish` needs, once the tiles are done with it.
-  static constexpr std::size_t shared_bytes(int groups) { return declared_bytes * groups * group; }
+  /// What `finish` needs, once the tiles are done with it. Static shared memory would be taken from
+  /// the cache that feeds them.
+  static constexpr std::size_t shared_bytes(int groups) {
+    return sizeof(block_states<Reducer>) * (groups * group + 1);
+  }
 
   template <int Groups>
   using held = waiting_states<Reducer, Groups * group>;
@@ -105,49 +103,51 @@ struct reducing_sink {
     const auto store = [&](int row, const state& all) {
       out.store_at(corner, row, reducer.finish(all, elements));
     };
-    if (across == 1 && board.parts == 1 && !is_whole) {  // A thread has its rows to itself.
+    if (!is_whole && space.extents[0] <= (across == 1 ? Rows : group)) {  // One thread has a row.
+      const auto thread = static_cast<int>(threadIdx.x);
+      if (thread % across != 0 || thread >= across * down) return;
       DEVARRAY_UNROLL_BY(group)
       for (int k = 0; k < Rows; ++k) {
-        const int row = (k / group * down + int(threadIdx.x)) * group + k % group;
+        const int row = (k / group * down + thread / across) * group + k % group;
         if (row < outputs) store(row, own.get(k));
       }
       return;
     }
 
-    const auto word_of = [&](int row, unsigned thread, int k) -> unsigned& {
-      return reinterpret_cast<unsigned*>(
-          memory)[(row * merged_words<Reducer> + k) * pairs_tuning::block_size + thread];
-    };
+    auto* const posted = reinterpret_cast<block_states<Reducer>*>(memory);
     __syncthreads();
-    for (int row = 0; row < Rows; ++row)
+    for (int row = 0; row < Rows; ++row) {
       store_state<Reducer>(own.get(row),
-                           [&](int k, unsigned word) { word_of(row, threadIdx.x, k) = word; });
-
+                           [&](int k, unsigned word) { posted[row][k][threadIdx.x] = word; });
+    }
+    // A row's `across` states lie side by side. The whole's are all that follow those of row 0.
+    const auto posted_for = [&](int row, int i) {
+      const auto& all =
+          posted[row / group / down * group + row % group + i / pairs_tuning::block_size];
+      const int thread = row / group % down * across + i % pairs_tuning::block_size;
+      return load_state<Reducer>([&](int k) { return all[k][thread]; });
+    };
     const auto slot = [&](index_t part, int row) {
       return (part * gridDim.x + blockIdx.x) * rows + row;
     };
-    const auto posted = [&](int row, int x) {
-      if (is_whole) row = x / across, x %= across;
-      return load_state<Reducer>([&](int k) {
-        return word_of(row / group / down * group + row % group, row / group % down * across + x,
-                       k);
-      });
-    };
 
     __syncthreads();
-    merge_each(outputs, is_whole ? rows * across : across, posted, [&](int row, const state& all) {
-      board.parts == 1 ? store(row, all) : board.template post<Reducer>(slot(blockIdx.y, row), all);
-    });
+    merge_each(outputs, is_whole ? Rows * pairs_tuning::block_size : across, posted[Rows],
+               posted_for, [&](int row, const state& all) {
+                 board.parts == 1 ? store(row, all)
+                                  : board.template post<Reducer>(slot(blockIdx.y, row), all);
+               });
     if (board.parts == 1 || !board.is_last_to_post()) return;
     merge_each(
-        outputs, int(board.parts),
+        outputs, int(board.parts), posted[Rows],
         [&](int row, int part) { return board.template read<Reducer>(slot(part, row)); }, store);
   }
 
   /// Calls `use(row, all)` with the merge of each row's `state_of(row, i)`. Few rows get a team
   /// each.
   template <class StateOf, class Use>
-  __device__ void merge_each(int rows, int count, const StateOf& state_of, const Use& use) const {
+  __device__ void merge_each(int rows, int count, block_states<Reducer>& spare,
+                             const StateOf& state_of, const Use& use) const {
     team_layout team{reduce_tuning::block_bits, 0};
     while (team.lane_bits > 0 && team.apart() < rows)
       team = {team.lane_bits - 1, team.apart_bits + 1};
@@ -156,10 +156,10 @@ struct reducing_sink {
     for (int first = 0; first < rows; first += team.apart()) {
       const int row = first + team.team_of(threadIdx.x);
       state all = reducer.identity();
-      DEVARRAY_ROLLED
-      for (int i = lane; i < count && row < rows; i += team.lanes())
+      DEVARRAY_UNROLL_BY(merged_words<Reducer> <= 4 ? 4 : 1)
+      for (int i = row < rows ? lane : count; i < count; i += team.lanes())
         reducer.merge(all, state_of(row, i));
-      merge_in_team(reducer, all, team);
+      merge_in_team(reducer, all, team, spare);
       if (lane == 0 && row < rows) use(row, all);
     }
   }

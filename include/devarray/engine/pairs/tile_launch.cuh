@@ -90,15 +90,10 @@ class tile_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Input
   index_t shares = 1;  ///< Of each pair's terms.
 
  private:
-  /// The shared memory that the sink leaves, or 0 if the sink itself doesn't fit.
+  /// The shared memory that the buffers may take, or 0 if the sink, which reuses it, doesn't fit.
   [[nodiscard]] std::size_t room_for_buffers() const {
-    // The simulator reports none, as it learns of a kernel's static shared memory by running it.
-    const std::size_t declared =
-        facts_of(address_of(kernel()), op_.context().id, op_.where()).attributes.shared_bytes;
     const auto most = static_cast<std::size_t>(op_.context().limits.shared_bytes_per_block);
-    const std::size_t taken = std::max(declared, Sink::declared_bytes);
-    if (taken + Sink::shared_bytes(groups) > most) return 0;
-    return std::min(most, std::max(pairs_tuning::most_shared_bytes, 2 * taken)) - taken;
+    return Sink::shared_bytes(groups) > most ? 0 : std::min(most, pairs_tuning::most_shared_bytes);
   }
 
   operation& op_;

@@ -26,14 +26,15 @@ __device__ void merge_in_warp(const Reducer& reducer, typename Reducer::state& m
   }
 }
 
+/// Shared memory for one state from each of a block's threads.
+template <class Reducer>
+using block_states = unsigned[merged_words<Reducer>][reduce_tuning::block_size];
+
 /// Merges each team's states into its first lane's. The whole block must call it.
 template <class Reducer>
 __device__ void merge_in_team(const Reducer& reducer, typename Reducer::state& mine,
-                              const team_layout& team) {
-  using state = typename Reducer::state;
-  static_assert(sizeof(state) <= 192, "the value is too large to reduce: the limit is 176 bytes");
-  __shared__ unsigned posted[merged_words<Reducer>][reduce_tuning::block_size];
-
+                              const team_layout& team, block_states<Reducer>& posted) {
+  static_assert(sizeof(mine) <= 192, "the value is too large to reduce: the limit is 176 bytes");
   merge_in_warp(reducer, mine, team.apart(), team.lanes());
   const int reach = team.apart() * team.lanes();
   const int step = team.apart() > warp_size ? team.apart() : warp_size;
@@ -51,6 +52,14 @@ __device__ void merge_in_team(const Reducer& reducer, typename Reducer::state& m
     }
   }
   __syncthreads();
+}
+
+/// The same, through shared memory of its own.
+template <class Reducer>
+__device__ void merge_in_team(const Reducer& reducer, typename Reducer::state& mine,
+                              const team_layout& team) {
+  __shared__ block_states<Reducer> posted;
+  merge_in_team(reducer, mine, team, posted);
 }
 
 /// Where the blocks that share outputs leave their states.
