@@ -58,8 +58,8 @@ void misuse(da::device_array<float>& a, [[maybe_unused]] da::device_array<int, 2
   auto c = a;
 #elif defined(fetch_without_item)   // error: .*fetch.it.with.+item
   double s = sum(a);
-#elif defined(cast_without_item)    // error: fetch it with .item
-  static_cast<void>(double(a[0]));
+#elif defined(too_many_axes)        // error: more axes are named than the array has
+  static_cast<void>(sum(a, da::axes(0, 1)));
 #elif defined(condition_on_device)  // error: fetch it with .item
   while (max(a) > 0.5) {}
 #elif defined(braced_axes)          // error: name the axes with da::axes

@@ -195,6 +195,29 @@ TEST_CASE("each of many terms counts once, whether or not few pairs share them o
   }
 }
 
+TEST_CASE("a formula of split pairs is left to the merge, and may read what it writes") {
+  const index_t terms = da::is_simulated ? 1024 : 4096;
+  const auto p = da::ones<float>({64, terms});
+  auto w = da::full({64, 64}, 0.5F);
+  const auto update = da::fuse([](auto a, auto b, auto old) { return old + distances(a, 2 * b); });
+  const std::string inputs = da::detail::bytes_text(2 * p.nbytes());  // Once on each side.
+  const std::string plan = explain(update(p, p, w));
+  CHECK(plan.substr(0, plan.find('\n')).find("reads " + inputs) != std::string::npos);
+  w(_) = update(p, p, w);
+  CHECK(w.to_vector() == std::vector(4096, float(terms) + 0.5F));
+}
+
+TEST_CASE("a large batch of small matrices is left to the reduce schedule") {
+  dice roll(1);
+  const auto x = random_reals(roll, {2000, 5, 3}, -1, 1);
+  const auto p = as_floats<3>(roll, x);
+  const auto gram = da::fuse([](auto a) { return dot(a(_, _, newaxis), a(_, newaxis), axis(3)); });
+  CHECK(table::of({2000, 5, 5}, [&](place at) {
+          return total_of(
+              tabulate(3, [&](index_t k) { return x({at[0], at[1], k}) * x({at[0], at[2], k}); }));
+        }).is_near(explained({"reduce"}, [&] { return gram(p); }), 1e-6));
+}
+
 TEST_CASE("terms that are shared out give the same bits on every run") {
   dice roll(1);
   const auto x = table::random(roll, {20, da::is_simulated ? 800 : 30'000}, -1, 1);

@@ -172,7 +172,7 @@ TEST_CASE("a user's overloads tell a number from an array of rank 0") {
   CHECK(scale::of(a[1]) == "array");
   CHECK(scale::of(sum(a).item()) == "number");
   STATIC_CHECK(std::same_as<decltype(max(a)), da::device_array<double, 0>>);
-  STATIC_CHECK(!std::convertible_to<decltype(max(a)), double>);
+  STATIC_CHECK(!std::constructible_from<double, decltype(max(a))>);
 }
 
 TEST_CASE("an operator can be named, and still gives its line") {

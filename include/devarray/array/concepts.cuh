@@ -50,6 +50,7 @@ struct the_value_is_on_the_device_so_fetch_it_with_item {
 
 /// Its `type` is `device_array<T, N>`. Compilers quote a return type as it was spelled, so this
 /// puts advice in the error for `double s = sum(a)`, where no `static_assert` can be reached.
+/// nvcc quotes it only after a `typename`.
 template <class T, int N>
 using advised_array =
     std::conditional_t<N == 0, the_value_is_on_the_device_so_fetch_it_with_item<T>,

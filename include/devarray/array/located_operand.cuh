@@ -69,14 +69,11 @@ class operators : public located_operand<X> {
     return false;
   }
 
-  /// Explicit, or a user's overloads for a number and for an array would be ambiguous. Clang quotes
-  /// the declaration's line for `double s = x`.
-  template <real_number U, class Self = X>
-    requires(rank_of<Self> == 0 && !std::same_as<U, bool>)
-  explicit operator U() const {  // The value is on the device: fetch it with .item().
-    static_assert(never<U>, "the value is on the device: fetch it with .item(), which waits");
-    return U();
-  }
+  /// Never viable, or a user's overloads for a number and for an array would be ambiguous. It is
+  /// here because clang quotes its line in the error for `double s = x`.
+  template <real_number U>
+    requires(never<U>)
+  operator U() const;  // The value is on the device: fetch it with .item().
 };
 
 }  // namespace mixin

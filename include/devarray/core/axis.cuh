@@ -62,12 +62,12 @@ inline int checked_axis(index_t axis, int rank, const call_site& where) {
 /// `Count` of an array's `N` axes.
 template <int N, int Count, bool Keeps = false>
 struct axis_set {
-  static_assert(Count <= N, "more axes are named than the array has");
   static constexpr int count = Count;
   static constexpr int result_rank = Keeps || Count > N ? N : N - Count;
 
   /// Throws `shape_error` for an axis that is out of range, or named twice.
   static axis_set of(const indices<Count>& numbers, const call_site& where) {
+    static_assert(Count <= N, "more axes are named than the array has");
     axis_set chosen{0};
     for (const index_t number : numbers) {
       const int axis = checked_axis(number, N, where);

@@ -6,6 +6,7 @@
 #include <devarray/kernel/pack.cuh>
 
 #include <cstdlib>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -202,7 +203,13 @@ class plan {
   mapping ordinal;  ///< An element's index among the reduced ones, in C order.
 
   std::size_t table_bytes = 0;
-  std::size_t diverted_bytes = 0;  ///< Of partial results, if they are written in place of outputs.
+
+  /// For a kernel that leaves its outputs, and the inputs after the first few, to a later one.
+  struct first_half {
+    std::size_t input_count;
+    std::size_t written_bytes;
+  };
+  std::optional<first_half> unfinished;
 
   /// These are negative for the elements of a patch that exist.
   mapping pack_edge{-1};

@@ -23,8 +23,9 @@ class plan_report final : public rehearsal {
   }
 
   void note_plan(const plan& work) override {
-    next_ = {bytes_in(work, work.inputs()) + work.table_bytes,
-             work.diverted_bytes > 0 ? work.diverted_bytes : bytes_in(work, work.outputs())};
+    const auto [inputs, written] = work.unfinished.value_or(
+        plan::first_half{work.inputs().size(), bytes_in(work, work.outputs())});
+    next_ = {bytes_in(work, work.inputs().first(inputs)) + work.table_bytes, written};
   }
 
   void note_launch(const char* schedule, const plan& work, const raw_config& config) override {

@@ -83,14 +83,14 @@ auto variance(X&& x, const Axis& along, ddof lost, bool takes_root, const call_s
 /// Integers sum in 64 bits, and floats keep their type: short runs of them are added up in double.
 /// `sum<double>(x)` picks the type.
 template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::sum_of<Accumulator, X>>::type sum(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::sum_of<Accumulator, X>>::type sum(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::sum_of<Accumulator, X>(), where);
 }
 
 /// Of the same type as `sum`. Integers wrap.
 template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::prod_of<Accumulator, X>>::type prod(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::prod_of<Accumulator, X>>::type prod(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   using reducer = detail::prod_of<Accumulator, X>;
   return detail::run_reduction(std::forward<X>(x), along, reducer{{}, typename reducer::state(1)},
@@ -99,75 +99,75 @@ template <class Accumulator = void, detail::numbers X, class Axis = detail::all_
 
 /// Integers average in double. The mean of nothing is NaN.
 template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::mean_of<Accumulator, X>>::type mean(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::mean_of<Accumulator, X>>::type mean(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::mean_of<Accumulator, X>(), where);
 }
 
 /// The mean squared distance from the mean, computed in double in one pass.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::variance_of<X>>::type var(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::variance_of<X>>::type var(
     X&& x, Axis along = {}, ddof lost = ddof(0),
     const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), along, lost, false, where);
 }
 
 template <detail::numbers X>
-[[nodiscard]] detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type var(
+[[nodiscard]] typename detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type var(
     X&& x, ddof lost, const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), detail::all_axes(), lost, false, where);
 }
 
 /// The square root of `var`.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::variance_of<X>>::type stddev(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::variance_of<X>>::type stddev(
     X&& x, Axis along = {}, ddof lost = ddof(0),
     const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), along, lost, true, where);
 }
 
 template <detail::numbers X>
-[[nodiscard]] detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type stddev(
+[[nodiscard]] typename detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type stddev(
     X&& x, ddof lost, const detail::call_site& where = detail::call_site::current()) {
   return detail::variance(std::forward<X>(x), detail::all_axes(), lost, true, where);
 }
 
 /// NaN if any element is. Like the next three, it throws `shape_error` if there are no elements.
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::extreme_of<false, X>>::type min(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::extreme_of<false, X>>::type min(
     X&& x, const Axis& along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::extreme_of<false, X>(), where);
 }
 
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::extreme_of<true, X>>::type max(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::extreme_of<true, X>>::type max(
     X&& x, const Axis& along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::extreme_of<true, X>(), where);
 }
 
 /// The index of the first NaN, or else of the first minimum. For the whole, it counts in C order.
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::arg_extreme_of<false, X>>::type argmin(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::arg_extreme_of<false, X>>::type argmin(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::arg_extreme_of<false, X>(),
                                where);
 }
 
 template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::arg_extreme_of<true, X>>::type argmax(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::arg_extreme_of<true, X>>::type argmax(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::arg_extreme_of<true, X>(), where);
 }
 
 /// Whether any element is other than zero. A NaN is.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::any_reducer>::type any_of(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::any_reducer>::type any_of(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::any_reducer{{}, false}, where);
 }
 
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::all_reducer>::type all_of(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::all_reducer>::type all_of(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::all_reducer{{}, true}, where);
 }
@@ -202,7 +202,7 @@ template <class Accumulator = void, detail::numbers A, detail::numbers B,
 
 /// The square root of the sum of squared magnitudes.
 template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] detail::reduced<X, Axis, detail::norm_of<X>>::type norm(
+[[nodiscard]] typename detail::reduced<X, Axis, detail::norm_of<X>>::type norm(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
   return detail::run_reduction(std::forward<X>(x), along, detail::norm_of<X>(), where);
 }

@@ -32,7 +32,7 @@ struct lookahead {
     }
     const index_t steps = ceil_div(map_tuning::least_lookahead_bytes, step * first.unit);
     distance = static_cast<int>(lead + steps * step);
-    end = static_cast<int>(std::max<index_t>(reach - distance - step, 0));
+    end = static_cast<unsigned>(std::max<index_t>(reach - distance - step, 0));
   }
 
   /// Neighbouring threads ask for different rows of the later patch.
@@ -41,11 +41,12 @@ struct lookahead {
                           const patch<W, U, Rank>& mine) const {
     const int own = first.step.to(mine.corner);
     const int row = int(threadIdx.x % (W * U));
-    if (own < end) prefetch(first.data + (own + distance + first.step.within(row / W, row % W)));
+    if (unsigned(own) < end)
+      prefetch(first.data + (own + distance + first.step.within(row / W, row % W)));
   }
 
   int distance = 0;  ///< In the first input's elements.
-  int end = 0;       ///< From this offset on, that would be past the input.
+  unsigned end = 0;  ///< From this offset on, that would be past the input.
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -28,7 +28,8 @@ inline bool suits_tiles(const domain& over, unsigned axes, const operand& out,
     return matrix >= pairs_tuning::least_batched_pairs;
   if (!wants_split(work, groups * pairs_tuning::group, multiprocessors))
     return use != pairs_use::stored || matrix >= pairs_tuning::least_pairs;
-  if (use != pairs_use::stored) return false;  // It would have to wait for the shares to merge.
+  if (use != pairs_use::stored)
+    return false;  // A second reduction must follow any merge of shares.
   if (std::abs(work.largest_input().strides[work.reduced.first]) != 1)
     return matrix >= pairs_tuning::least_pairs;
   return matrix >= pairs_tuning::least_dense_pairs &&
@@ -46,7 +47,8 @@ bool store_pairs(const pair_reduction<N, Reducer, Source>& inner, const Outer& o
     tile_launch<Sides, pair_reduction<N, Reducer, Source>, Outer, storing_sink<Out, N, Reducer>>
         job(op, inner, outer, pairs_use::stored, shares.numbering(), out);
     if (!job.fits()) return false;
-    if (job.shares > 1) shares.allocate(job.shares, job.work, op);
+    if (job.shares > 1)
+      job.work.unfinished = {inner.source.operands.size(), shares.allocate(job.shares, op)};
     const auto space = job.arrange();
     job.launch(space, job.shares / space.layout.slices,
                {{job.work, job.work.outputs(), pairs_tuning::group}, shares.output(job.work)});

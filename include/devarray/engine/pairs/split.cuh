@@ -94,22 +94,23 @@ class term_shares {
   term_shares(const shape<N>& extents, unsigned axes, const operand& out)
       : extents_(extents),
         axis_(__builtin_ctz(axes)),
-        terms_(std::exchange(shares(), 1)),
+        terms_(std::exchange(reduced_extent(), 1)),
         states_(operand::counting_like(out, extents_)) {}
 
   /// Numbers the pairs. The tile kernel's plan must have it as its last input.
   [[nodiscard]] const operand& numbering() const { return states_; }
 
-  /// Makes room for `count` shares, which `op` is to write in place of `work`'s outputs.
-  void allocate(index_t count, plan& work, operation& op) {
+  /// Makes room for `count` shares, which `op` is to write, and gives its size in bytes.
+  std::size_t allocate(index_t count, operation& op) {
     constexpr index_t group = pairs_tuning::group;
     states_.strides[axis_] = ceil_div(extents_.size(), group) * group;  // For aligned packs.
-    shares() = count;
-    work.diverted_bytes = sizeof(element) * std::size_t(count * states_.strides[axis_]);
-    states_.owner = allocate_storage(work.diverted_bytes, memory::pool, op.where());
+    reduced_extent() = count;
+    const std::size_t bytes = sizeof(element) * std::size_t(count * states_.strides[axis_]);
+    states_.owner = allocate_storage(bytes, memory::pool, op.where());
     states_.origin = reinterpret_cast<index_t>(states_.owner->data());
     states_.unit = sizeof(element);
     op.touch(states_.owner, footprint::everything());
+    return bytes;
   }
 
   [[nodiscard]] share_output<Reducer, N> output(const plan& work) const {
@@ -132,7 +133,7 @@ class term_shares {
   }
 
  private:
-  index_t& shares() { return extents_[N - 1 - axis_]; }
+  index_t& reduced_extent() { return extents_[N - 1 - axis_]; }
 
   shape<N> extents_;
   int axis_;  ///< From the last.
