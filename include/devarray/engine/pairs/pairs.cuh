@@ -1,7 +1,7 @@
 // The pairs schedule: a reduction over operands that are broadcast against each other.
 #pragma once
 
-#include <devarray/engine/pairs/tile_launch.cuh>
+#include <devarray/engine/pairs/launch.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -44,7 +44,7 @@ bool store_pairs(const pair_reduction<N, Reducer, Source>& inner, const Outer& o
   term_shares<Reducer, N> shares(inner.extents, inner.axes, out[0]);
   {
     operation op(where);
-    tile_launch<Sides, pair_reduction<N, Reducer, Source>, Outer, storing_sink<Out, N, Reducer>>
+    pairs_launch<Sides, pair_reduction<N, Reducer, Source>, Outer, storing_sink<Out, N, Reducer>>
         job(op, inner, outer, pairs_use::stored, shares.numbering(), out);
     if (!job.fits()) return false;
     if (job.shares > 1)
@@ -65,7 +65,7 @@ bool reduce_pairs(const pair_reduction<N, Reducer, Source>& inner, const Outer& 
                   const call_site& where) {
   reduce_scratch scratch;
   operation op(where);
-  tile_launch<Sides, pair_reduction<N, Reducer, Source>, Outer, reducing_sink<Out, N, Second>> job(
+  pairs_launch<Sides, pair_reduction<N, Reducer, Source>, Outer, reducing_sink<Out, N, Second>> job(
       op, inner, outer, use, ordinal, out);
   if (!job.fits()) return false;
   const plan& work = job.work;

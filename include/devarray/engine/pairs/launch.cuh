@@ -26,12 +26,12 @@ struct pair_reduction {
 
 /// The tile kernel for a reduction over pairs, a formula of its results, and what takes those.
 template <std::uint64_t Sides, class Inner, class Outer, class Sink>
-class tile_launch;
+class pairs_launch;
 
 template <std::uint64_t Sides, int N, class Reducer, class Formula, class... Inputs, class Outer,
           class... Extras, class Sink>
-class tile_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inputs...>>,
-                  bound_formula<Outer, Extras...>, Sink> {
+class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inputs...>>,
+                   bound_formula<Outer, Extras...>, Sink> {
   using inner_type = pair_reduction<N, Reducer, bound_formula<Formula, Inputs...>>;
   using outer_type = bound_formula<Outer, Extras...>;
   static constexpr int groups = pair_groups<Reducer, bound_formula<Formula, Inputs...>>;
@@ -43,8 +43,8 @@ class tile_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Input
 
  public:
   /// Plans it, with `numbering` as the last input.
-  tile_launch(operation& op, const inner_type& inner, const outer_type& outer, pairs_use use,
-              const operand& numbering, output_list out)
+  pairs_launch(operation& op, const inner_type& inner, const outer_type& outer, pairs_use use,
+               const operand& numbering, output_list out)
       : work(inner.extents, inner.axes), op_(op), inner_(inner), outer_(outer), use_(use) {
     work.add_outputs(op, out);
     work.add_inputs(op, inner.source.operands, inner.source.side.tables);
