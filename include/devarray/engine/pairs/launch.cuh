@@ -93,7 +93,8 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
   /// The shared memory that the buffers may take, or 0 if the sink, which reuses it, doesn't fit.
   [[nodiscard]] std::size_t room_for_buffers() const {
     const auto most = static_cast<std::size_t>(op_.context().limits.shared_bytes_per_block);
-    return Sink::shared_bytes(groups) > most ? 0 : std::min(most, pairs_tuning::most_shared_bytes);
+    if (std::cmp_greater(Sink::shared_bytes(groups), most)) return 0;
+    return std::min(most, pairs_tuning::most_shared_bytes);
   }
 
   operation& op_;
