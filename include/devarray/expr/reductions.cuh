@@ -45,131 +45,124 @@ inline double checked_ddof(ddof lost, const call_site& where) {
   throw error(concat(lost.value() < 0 ? "ddof is negative: " : "ddof is ", lost.value()), where);
 }
 
-// The reducer that each function below gives the elements of an `X` to.
-
-template <class Accumulator, class X>
-using sum_of = sum_reducer<value_t<X>, accumulator_t<Accumulator, value_t<X>>>;
-
-template <class Accumulator, class X, class Result = accumulator_t<Accumulator, value_t<X>>>
-using prod_of = fold_reducer<multiply_fn, compute_t<Result>, Result>;
-
-template <class Accumulator, class X>
-using mean_of =
-    mean_reducer<value_t<X>, accumulator_t<Accumulator, value_t<X>, maths_t<value_t<X>>>>;
-
-template <class X>
-using variance_of = variance_reducer<value_t<X>, real_t<maths_t<value_t<X>>>>;
-
-template <class X>
-using norm_of = norm_reducer<real_t<maths_t<value_t<X>>>>;
-
-template <bool Largest, class X>
-using extreme_of = extreme_reducer<Largest, value_t<X>>;
-
-template <bool Largest, class X>
-using arg_extreme_of = arg_extreme_reducer<Largest, value_t<X>>;
-
-using any_reducer = fold_reducer<bit_or_fn, bool>;
-using all_reducer = fold_reducer<bit_and_fn, bool>;
-
-template <numbers X, class Axis>
+template <class Reducer, numbers X, class Axis>
 auto variance(X&& x, const Axis& along, ddof lost, bool takes_root, const call_site& where) {
   return run_reduction(std::forward<X>(x), along,
-                       variance_of<X>{{}, checked_ddof(lost, where), takes_root}, where);
+                       Reducer{{}, checked_ddof(lost, where), takes_root}, where);
 }
 
 }  // namespace detail
 
 /// Integers sum in 64 bits, and floats keep their type: short runs of them are added up in double.
 /// `sum<double>(x)` picks the type.
-template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::sum_of<Accumulator, X>>::type sum(
+template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::sum_reducer<
+              detail::value_t<X>, detail::accumulator_t<Accumulator, detail::value_t<X>>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type sum(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::sum_of<Accumulator, X>(), where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer(), where);
 }
 
 /// Of the same type as `sum`. Integers wrap.
-template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::prod_of<Accumulator, X>>::type prod(
+template <
+    class Accumulator = void, detail::numbers X, class Axis = detail::all_axes,
+    class Result = detail::accumulator_t<Accumulator, detail::value_t<X>>,
+    class Reducer = detail::fold_reducer<detail::multiply_fn, detail::compute_t<Result>, Result>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type prod(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  using reducer = detail::prod_of<Accumulator, X>;
-  return detail::run_reduction(std::forward<X>(x), along, reducer{{}, typename reducer::state(1)},
+  return detail::run_reduction(std::forward<X>(x), along, Reducer{{}, detail::compute_t<Result>(1)},
                                where);
 }
 
 /// Integers average in double. The mean of nothing is NaN.
-template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::mean_of<Accumulator, X>>::type mean(
+template <class Accumulator = void, detail::numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::mean_reducer<
+              detail::value_t<X>, detail::accumulator_t<Accumulator, detail::value_t<X>,
+                                                        detail::maths_t<detail::value_t<X>>>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type mean(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::mean_of<Accumulator, X>(), where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer(), where);
 }
 
 /// The mean squared distance from the mean, computed in double in one pass.
-template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::variance_of<X>>::type var(
+template <detail::numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::variance_reducer<
+              detail::value_t<X>, detail::real_t<detail::maths_t<detail::value_t<X>>>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type var(
     X&& x, Axis along = {}, ddof lost = ddof(0),
     const detail::call_site& where = detail::call_site::current()) {
-  return detail::variance(std::forward<X>(x), along, lost, false, where);
+  return detail::variance<Reducer>(std::forward<X>(x), along, lost, false, where);
 }
 
-template <detail::numbers X>
-[[nodiscard]] typename detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type var(
+template <detail::numbers X,
+          class Reducer = detail::variance_reducer<
+              detail::value_t<X>, detail::real_t<detail::maths_t<detail::value_t<X>>>>>
+[[nodiscard]] typename detail::reduced<X, detail::all_axes, Reducer>::type var(
     X&& x, ddof lost, const detail::call_site& where = detail::call_site::current()) {
-  return detail::variance(std::forward<X>(x), detail::all_axes(), lost, false, where);
+  return detail::variance<Reducer>(std::forward<X>(x), detail::all_axes(), lost, false, where);
 }
 
 /// The square root of `var`.
-template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::variance_of<X>>::type stddev(
+template <detail::numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::variance_reducer<
+              detail::value_t<X>, detail::real_t<detail::maths_t<detail::value_t<X>>>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type stddev(
     X&& x, Axis along = {}, ddof lost = ddof(0),
     const detail::call_site& where = detail::call_site::current()) {
-  return detail::variance(std::forward<X>(x), along, lost, true, where);
+  return detail::variance<Reducer>(std::forward<X>(x), along, lost, true, where);
 }
 
-template <detail::numbers X>
-[[nodiscard]] typename detail::reduced<X, detail::all_axes, detail::variance_of<X>>::type stddev(
+template <detail::numbers X,
+          class Reducer = detail::variance_reducer<
+              detail::value_t<X>, detail::real_t<detail::maths_t<detail::value_t<X>>>>>
+[[nodiscard]] typename detail::reduced<X, detail::all_axes, Reducer>::type stddev(
     X&& x, ddof lost, const detail::call_site& where = detail::call_site::current()) {
-  return detail::variance(std::forward<X>(x), detail::all_axes(), lost, true, where);
+  return detail::variance<Reducer>(std::forward<X>(x), detail::all_axes(), lost, true, where);
 }
 
 /// NaN if any element is. Like the next three, it throws `shape_error` if there are no elements.
-template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::extreme_of<false, X>>::type min(
+template <detail::real_numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::extreme_reducer<false, detail::value_t<X>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type min(
     X&& x, const Axis& along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::extreme_of<false, X>(), where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer(), where);
 }
 
-template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::extreme_of<true, X>>::type max(
+template <detail::real_numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::extreme_reducer<true, detail::value_t<X>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type max(
     X&& x, const Axis& along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::extreme_of<true, X>(), where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer(), where);
 }
 
 /// The index of the first NaN, or else of the first minimum. For the whole, it counts in C order.
-template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::arg_extreme_of<false, X>>::type argmin(
+template <detail::real_numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::arg_extreme_reducer<false, detail::value_t<X>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type argmin(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::arg_extreme_of<false, X>(),
-                               where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer(), where);
 }
 
-template <detail::real_numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::arg_extreme_of<true, X>>::type argmax(
+template <detail::real_numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::arg_extreme_reducer<true, detail::value_t<X>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type argmax(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::arg_extreme_of<true, X>(), where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer(), where);
 }
 
 /// Whether any element is other than zero. A NaN is.
-template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::any_reducer>::type any_of(
+template <detail::numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::fold_reducer<detail::bit_or_fn, bool>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type any_of(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::any_reducer{{}, false}, where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer{{}, false}, where);
 }
 
-template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::all_reducer>::type all_of(
+template <detail::numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::fold_reducer<detail::bit_and_fn, bool>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type all_of(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::all_reducer{{}, true}, where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer{{}, true}, where);
 }
 
 template <detail::numbers X, class Axis = detail::all_axes>
@@ -201,10 +194,11 @@ template <class Accumulator = void, detail::numbers A, detail::numbers B,
 }
 
 /// The square root of the sum of squared magnitudes.
-template <detail::numbers X, class Axis = detail::all_axes>
-[[nodiscard]] typename detail::reduced<X, Axis, detail::norm_of<X>>::type norm(
+template <detail::numbers X, class Axis = detail::all_axes,
+          class Reducer = detail::norm_reducer<detail::real_t<detail::maths_t<detail::value_t<X>>>>>
+[[nodiscard]] typename detail::reduced<X, Axis, Reducer>::type norm(
     X&& x, Axis along = {}, const detail::call_site& where = detail::call_site::current()) {
-  return detail::run_reduction(std::forward<X>(x), along, detail::norm_of<X>(), where);
+  return detail::run_reduction(std::forward<X>(x), along, Reducer(), where);
 }
 
 /// Combines `init`, once, and the elements with `op`, which must be associative and commutative.
