@@ -98,6 +98,21 @@ inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size
   return best;
 }
 
+/// Keeps the number of tiles, and makes them as small as they can be.
+inline void shrink_tiles(pairs_layout& layout, const plan& work, int rows, pairs_use use) {
+  for (const int axis : {0, 1}) {
+    const index_t threads = ceil_div<index_t>(work.extents[axis], rows);
+    // One thread would store a row's two groups apart, which takes half as long again.
+    if (axis == 0 && use == pairs_use::stored && threads == 1 &&
+        work.extents[0] > pairs_tuning::group) {
+      layout.threads[0] = std::min(layout.threads[0], 2);
+    } else {
+      layout.threads[axis] =
+          int(ceil_div(threads, ceil_div<index_t>(threads, layout.threads[axis])));
+    }
+  }
+}
+
 /// The tiles of a plan that `layout` cuts up.
 inline index_t count_tiles(const plan& work, const pairs_layout& layout, int rows) {
   return work.size(work.kept) / (work.extents[0] * work.extents[1]) *
@@ -118,8 +133,7 @@ inline bool wants_split(const plan& work, int rows, index_t multiprocessors) {
 }
 
 /// Shares the terms of each of `tiles` among blocks and slices, and gives the number of shares.
-inline index_t split_terms(pairs_layout& layout, const plan& work, int rows, index_t tiles,
-                           index_t multiprocessors) {
+inline index_t split_terms(pairs_layout& layout, index_t tiles, index_t multiprocessors) {
   const index_t terms = layout.block_terms;
   const index_t most_blocks = pairs_tuning::resident_blocks * multiprocessors / tiles;
   const bool doubles_up =
@@ -127,10 +141,6 @@ inline index_t split_terms(pairs_layout& layout, const plan& work, int rows, ind
   const index_t blocks = doubles_up ? most_blocks : std::max<index_t>(multiprocessors / tiles, 1);
   layout.block_terms = ceil_div(terms, blocks * layout.depth) * layout.depth;
 
-  for (const int axis : {0, 1}) {  // The same number of tiles, as small as they can be.
-    const index_t threads = ceil_div<index_t>(work.extents[axis], rows);
-    layout.threads[axis] = int(ceil_div(threads, ceil_div<index_t>(threads, layout.threads[axis])));
-  }
   const int most_slices = pairs_tuning::block_size / (layout.threads[0] * layout.threads[1]);
   layout.slice_depth = ceil_div(layout.depth, most_slices);
   layout.slices = ceil_div(layout.depth, layout.slice_depth);

@@ -60,9 +60,10 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
     layout_ = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding, room_for_buffers(),
                                Sink::takes_turns ? multiprocessors : 0);
     if (layout_.depth == 0) return;
+    shrink_tiles(layout_, work, fold_type::rows, use);
     tiles = count_tiles(work, layout_, fold_type::rows);
     if (Sink::takes_turns || !wants_split(work, fold_type::rows, multiprocessors)) return;
-    shares = split_terms(layout_, work, fold_type::rows, tiles, multiprocessors);
+    shares = split_terms(layout_, tiles, multiprocessors);
   }
 
   [[nodiscard]] bool fits() const { return tiles > 0 && tiles < most_patches; }

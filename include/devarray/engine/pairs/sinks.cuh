@@ -148,12 +148,13 @@ struct reducing_sink {
   template <class StateOf, class Use>
   __device__ void merge_each(int rows, int count, block_states<Reducer>& spare,
                              const StateOf& state_of, const Use& use) const {
-    team_layout team{reduce_tuning::block_bits, 0};
-    while (team.lane_bits > 0 && team.apart() < rows)
-      team = {team.lane_bits - 1, team.apart_bits + 1};
+    // Neighbours, so that most merge by shuffles alone, and no more than leave each a few states.
+    team_layout team{0, 0};
+    while (rows << team.lane_bits <= pairs_tuning::block_size / 2 && 4 << team.lane_bits < count)
+      ++team.lane_bits;
     const int lane = team.lane_of(threadIdx.x);
     DEVARRAY_ROLLED
-    for (int first = 0; first < rows; first += team.apart()) {
+    for (int first = 0; first < rows; first += pairs_tuning::block_size >> team.lane_bits) {
       const int row = first + team.team_of(threadIdx.x);
       state all = reducer.identity();
       DEVARRAY_UNROLL_BY(merged_words<Reducer> <= 4 ? 4 : 1)
