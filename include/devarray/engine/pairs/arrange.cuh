@@ -64,8 +64,16 @@ struct pairs_layout {
   int slice_depth;
 };
 
-/// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each. Gives a
-/// `depth` of 0 if nothing fits `room`. Up to `one_wave` tiles that a second reduction takes run at
+/// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each.
+inline unsigned buffer_bytes_for(const pairs_layout& layout, int rows,
+                                 const std::size_t (&bytes)[2], std::size_t padding) {
+  const std::size_t term_bytes =
+      rows * (layout.threads[0] * bytes[0] + layout.threads[1] * bytes[1]);
+  return ceil_div(unsigned(term_bytes * layout.pitch + padding), 16U) * 16;
+}
+
+/// The cheapest tiles whose two buffers fit `room`, with no `buffer_bytes` yet. Gives a
+/// `depth` of 0 if there are none. Up to `one_wave` tiles that a second reduction takes run at
 /// once.
 inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size_t (&bytes)[2],
                                      std::size_t padding, std::size_t room, index_t one_wave) {
@@ -90,10 +98,7 @@ inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size
     if (tiles_across == 1 && tiles <= double(one_wave) && depth == terms) cost /= 2;
     if (best.depth != 0 && cost >= least) continue;
     least = cost;
-    best = {{across, down}, depth,
-            depth | 1,      ceil_div(unsigned(term_bytes * (depth | 1) + padding), 16U) * 16,
-            terms,          1,
-            depth};
+    best = {{across, down}, depth, depth | 1, 0, terms, 1, depth};
   }
   return best;
 }
