@@ -58,12 +58,20 @@ std::vector<row> heat_rows();
 std::vector<row> matmul_rows();
 void print_dot_table();
 
+/// As it stands in a row's id: "512x512".
+template <int N>
+std::string name_of(const da::shape<N>& extents) {
+  std::string name = std::to_string(extents[0]);
+  for (int k = 1; k < N; ++k) name += "x" + std::to_string(extents[k]);
+  return name;
+}
+
 /// A row for each aspect ratio of 2^28 floats, and for a few narrow axes that no pack divides.
 inline void add_sweep(std::vector<row>& rows, const std::string& name,
                       const std::function<result(const da::shape<2>&)>& run) {
   const auto add = [&](da::index_t height, da::index_t width) {
-    rows.push_back({"sweep/" + name + "/" + std::to_string(height) + "x" + std::to_string(width),
-                    copy_bandwidth, [=] { return run({height, width}); }});
+    rows.push_back({"sweep/" + name + "/" + name_of(da::shape(height, width)), copy_bandwidth,
+                    [=] { return run({height, width}); }});
   };
   for (da::index_t width = 4; width <= large / 4;
        width *= width < 64 || width >= large / 64 ? 2 : 4) {

@@ -71,8 +71,8 @@ std::vector<row> heat_rows() {
                                    {1, 1 << 20},
                                    {1 << 20, 3}}) {
     const int steps = plate.size() > 1 << 24 ? 40 : 768;
-    rows.push_back({"sweep/heat/" + std::to_string(plate[0]) + "x" + std::to_string(plate[1]),
-                    from_graph, [=] { return heat<double>(plate, steps, true); }});
+    rows.push_back({"sweep/heat/" + name_of(plate), from_graph,
+                    [=] { return heat<double>(plate, steps, true); }});
   }
   return rows;
 }

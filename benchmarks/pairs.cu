@@ -162,6 +162,25 @@ result labels(const two_sets& s) {
   return compare(ours, theirs);
 }
 
+/// The same for each of `batch` sets of points, with centres of its own.
+result batched_labels(index_t batch, index_t n, index_t m, index_t k) {
+  const two_sets s(batch * n, batch * m, k);
+  const auto p = s.p.reshape({batch, n, k});
+  const auto c = s.c.reshape({batch, m, k});
+  const auto formula = da::fuse([](auto a, auto b) {
+    return argmin(sum(square(a(_, _, newaxis) - b(_, newaxis)), axis(3)), axis(2));
+  });
+  const auto ours = [&] { return da::eval(formula(p, c)); };
+  const auto theirs = [&] {
+    return argmin(sum(square(p(_, _, newaxis) - c(_, newaxis)), axis(3)), axis(2));
+  };
+  const auto all = s.squared_from_last();
+  const auto own = std::span(all).last(static_cast<std::size_t>(m));
+  require_near("devarray", own[ours().at(-1, -1)], std::ranges::min(own));
+  require_near("the unfused form", own[theirs().at(-1, -1)], std::ranges::min(own));
+  return compare(ours, theirs);
+}
+
 result l1_nearest(const two_sets& s) {
   const auto formula =
       da::fuse([](auto p, auto c) { return min(sum(abs(p(_, newaxis) - c), axis(2)), axis(1)); });
@@ -228,11 +247,18 @@ std::vector<row> pair_rows() {
                                  {100, 100, 100'000},
                                  {24, 24, 1'000'000},
                                  {300, 300, 8}}) {
-      rows.push_back({std::string("sweep/pairs/") + name + "/" + std::to_string(s[0]) + "x" +
-                          std::to_string(s[1]) + "x" + std::to_string(s[2]),
-                      "the unfused form",
+      rows.push_back({std::string("sweep/pairs/") + name + "/" + name_of(s), "the unfused form",
                       [s, time = run] { return time(two_sets(s[0], s[1], s[2])); }});
     }
+  }
+  for (const da::shape<4> s : {da::shape(20'000, 24, 24, 3),
+                               {10'000, 32, 32, 16},
+                               {5000, 48, 40, 100},
+                               {4000, 64, 64, 8},
+                               {500, 80, 80, 32},
+                               {100, 500, 300, 16}}) {
+    rows.push_back({"sweep/pairs/batched-nearest/" + name_of(s), "the unfused form",
+                    [s] { return batched_labels(s[0], s[1], s[2], s[3]); }});
   }
   return rows;
 }

@@ -211,9 +211,7 @@ std::vector<row> stencil_rows() {
 
   const auto add_size = [&]<class T, int N>(T /*type*/, auto rule, auto outside,
                                             const da::shape<N>& extents) {
-    std::string name = "sweep/stencil/size";
-    for (int axis = 0; axis < N; ++axis)
-      name += (axis == 0 ? "/" : "x") + std::to_string(extents[axis]);
+    const std::string name = "sweep/stencil/size/" + name_of(extents);
     const int count = extents.size() > 1 << 22 ? 60 : 2000;
     rows.push_back({name, "one launch a step",
                     [=] { return on<T>(rule, outside, extents).against_launches(count, false); }});

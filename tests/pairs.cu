@@ -207,6 +207,44 @@ TEST_CASE("a formula of split pairs is left to the merge, and may read what it w
   CHECK(w.to_vector() == std::vector(4096, float(terms) + 0.5F));
 }
 
+TEST_CASE("a large batch of matrices that need few threads runs in small blocks") {
+  const auto batched = da::fuse(
+      [](auto p, auto c) { return sum(square(p(_, _, newaxis) - c(_, newaxis)), axis(3)); });
+  const auto labels =
+      da::fuse([=](auto p, auto c, int k) { return argmin(batched(p, c), axis(k)); });
+  const auto total = da::fuse([=](auto p, auto c) { return sum(batched(p, c)); });
+  for (const auto& [threads, n, m, terms] :
+       {std::array<index_t, 4>{32, 23, 25, 35}, {64, 61, 43, 3}, {128, 70, 81, 2}}) {
+    CAPTURE(threads);
+    const index_t batch = 256 / threads * da::current_device().multiprocessors + 3;
+    dice roll(1);
+    const auto x = roll.values<int>(batch * n * terms, -3, 3);
+    const auto y = roll.values<int>(batch * m * terms, -3, 3);
+    const da::device_array p = da::astype<float>(da::to_device(x, {batch, n, terms}));
+    const da::device_array rows = da::astype<float>(da::to_device(y, {batch, m, terms}));
+    const auto c = rows.permute({0, 2, 1}).copy().permute({0, 2, 1});
+    const auto d = table::of({batch, n, m}, [&](const place& at) {
+      int all = 0;
+      for (index_t k = 0; k < terms; ++k) {
+        const int gap = x[(at[0] * n + at[1]) * terms + k] - y[(at[0] * m + at[2]) * terms + k];
+        all += gap * gap;
+      }
+      return all;
+    });
+    const std::string block = " x " + std::to_string(threads) + " threads";
+    CHECK(explain(batched(p, c)).find(block) != std::string::npos);
+    CHECK(explain(labels(p, c, 2)).find(block) != std::string::npos);
+    CHECK(d.is_near(explained({"pairs"}, [&] { return batched(p, c); }), 0));
+    CHECK(d.reduced({0, 1, 2}, total_of<double>).is_near(eval(total(p, c)), 1e-6));
+    for (const int k : {1, 2}) {
+      const auto first = d.reduced({k}, [](const std::vector<double>& row) {
+        return std::ranges::min_element(row) - row.begin();
+      });
+      CHECK(first.is_near(explained({"pairs"}, [&] { return labels(p, c, k); }), 0));
+    }
+  }
+}
+
 TEST_CASE("a large batch of small matrices is left to the reduce schedule") {
   dice roll(1);
   const auto x = random_reals(roll, {2000, 5, 3}, -1, 1);

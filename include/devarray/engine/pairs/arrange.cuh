@@ -64,8 +64,16 @@ struct pairs_layout {
   int slice_depth;
 };
 
-/// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each. Gives a
-/// `depth` of 0 if nothing fits `room`. Up to `one_wave` tiles that a second reduction takes run at
+/// `bytes[k]` is one row's term on axis `k`, and a thread takes `rows` rows of each.
+inline unsigned buffer_bytes_for(const pairs_layout& layout, int rows,
+                                 const std::size_t (&bytes)[2], std::size_t padding) {
+  const std::size_t term_bytes =
+      rows * (layout.threads[0] * bytes[0] + layout.threads[1] * bytes[1]);
+  return ceil_div(unsigned(term_bytes * layout.pitch + padding), 16U) * 16;
+}
+
+/// The cheapest tiles whose two buffers fit `room`, with no `buffer_bytes` yet. Gives a
+/// `depth` of 0 if there are none. Up to `one_wave` tiles that a second reduction takes run at
 /// once.
 inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size_t (&bytes)[2],
                                      std::size_t padding, std::size_t room, index_t one_wave) {
@@ -90,12 +98,24 @@ inline pairs_layout pairs_layout_for(const plan& work, int rows, const std::size
     if (tiles_across == 1 && tiles <= double(one_wave) && depth == terms) cost /= 2;
     if (best.depth != 0 && cost >= least) continue;
     least = cost;
-    best = {{across, down}, depth,
-            depth | 1,      ceil_div(unsigned(term_bytes * (depth | 1) + padding), 16U) * 16,
-            terms,          1,
-            depth};
+    best = {{across, down}, depth, depth | 1, 0, terms, 1, depth};
   }
   return best;
+}
+
+/// Keeps the number of tiles, and makes them as small as they can be.
+inline void shrink_tiles(pairs_layout& layout, const plan& work, int rows, pairs_use use) {
+  for (const int axis : {0, 1}) {
+    const index_t threads = ceil_div<index_t>(work.extents[axis], rows);
+    // One thread would store a row's two groups apart, which takes half as long again.
+    if (axis == 0 && use == pairs_use::stored && threads == 1 &&
+        work.extents[0] > pairs_tuning::group) {
+      layout.threads[0] = std::min(layout.threads[0], 2);
+    } else {
+      layout.threads[axis] =
+          int(ceil_div(threads, ceil_div<index_t>(threads, layout.threads[axis])));
+    }
+  }
 }
 
 /// The tiles of a plan that `layout` cuts up.
@@ -118,8 +138,7 @@ inline bool wants_split(const plan& work, int rows, index_t multiprocessors) {
 }
 
 /// Shares the terms of each of `tiles` among blocks and slices, and gives the number of shares.
-inline index_t split_terms(pairs_layout& layout, const plan& work, int rows, index_t tiles,
-                           index_t multiprocessors) {
+inline index_t split_terms(pairs_layout& layout, index_t tiles, index_t multiprocessors) {
   const index_t terms = layout.block_terms;
   const index_t most_blocks = pairs_tuning::resident_blocks * multiprocessors / tiles;
   const bool doubles_up =
@@ -127,10 +146,6 @@ inline index_t split_terms(pairs_layout& layout, const plan& work, int rows, ind
   const index_t blocks = doubles_up ? most_blocks : std::max<index_t>(multiprocessors / tiles, 1);
   layout.block_terms = ceil_div(terms, blocks * layout.depth) * layout.depth;
 
-  for (const int axis : {0, 1}) {  // The same number of tiles, as small as they can be.
-    const index_t threads = ceil_div<index_t>(work.extents[axis], rows);
-    layout.threads[axis] = int(ceil_div(threads, ceil_div<index_t>(threads, layout.threads[axis])));
-  }
   const int most_slices = pairs_tuning::block_size / (layout.threads[0] * layout.threads[1]);
   layout.slice_depth = ceil_div(layout.depth, most_slices);
   layout.slices = ceil_div(layout.depth, layout.slice_depth);

@@ -70,8 +70,12 @@ struct pair_fold {
           (on_axis_0 ? space.tile_groups[0] : space.tile_groups[1]) * group,
           (on_axis_0 ? space.rows_in_tile(corner, 0) : space.rows_in_tile(corner, 1)) - 1,
           on_axis_0 ? input.step.neighbour : input.step.leap, input.step.strides[Rank - 1]};
-      stage_terms(to, input.data + (input.step.to(corner) + first * side.term_stride), side,
-                  depth_from(space, first), space.layout.pitch);
+      const auto* const from = input.data + (input.step.to(corner) + first * side.term_stride);
+      unsigned thread = threadIdx.x;
+      DEVARRAY_ROLLED
+      do {  // A small block's threads stand in for those that it lacks.
+        stage_terms(int(thread), to, from, side, depth_from(space, first), space.layout.pitch);
+      } while ((thread += blockDim.x) < pairs_tuning::block_size);
     });
   }
 

@@ -60,10 +60,18 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
     layout_ = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding, room_for_buffers(),
                                Sink::takes_turns ? multiprocessors : 0);
     if (layout_.depth == 0) return;
+    shrink_tiles(layout_, work, fold_type::rows, use);
+    layout_.buffer_bytes = buffer_bytes_for(layout_, fold_type::rows, bytes, fold_type::padding);
     tiles = count_tiles(work, layout_, fold_type::rows);
-    if (Sink::takes_turns || !wants_split(work, fold_type::rows, multiprocessors)) return;
-    shares = split_terms(layout_, work, fold_type::rows, tiles, multiprocessors);
+    if (!Sink::takes_turns && wants_split(work, fold_type::rows, multiprocessors)) {
+      shares = split_terms(layout_, tiles, multiprocessors);
+    } else {
+      shrink_blocks(multiprocessors);
+    }
   }
+
+  /// On each multiprocessor.
+  [[nodiscard]] index_t resident_blocks() const { return resident_blocks(threads_); }
 
   [[nodiscard]] bool fits() const { return tiles > 0 && tiles < most_patches; }
 
@@ -75,14 +83,13 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
 
   /// With `parts` blocks along the grid's y.
   void launch(const pairs_space<N>& space, index_t parts, const Sink& sink) const {
-    launch_schedule(
-        op_, "pairs", work, kernel(),
-        {.grid = {unsigned(tiles / space.turns), unsigned(parts)},
-         .block = pairs_tuning::block_size,
-         .shared_bytes =
-             std::max<std::size_t>(2 * layout_.buffer_bytes, Sink::shared_bytes(groups))},
-        space, {inner_.reducer, inner_.source.formula, {work, work.inputs(), 1}}, outer_.formula,
-        {work, work.inputs().subspan(sizeof...(Inputs)), pairs_tuning::group}, sink);
+    launch_schedule(op_, "pairs", work, kernel(),
+                    {.grid = {unsigned(tiles / space.turns), unsigned(parts)},
+                     .block = unsigned(threads_),
+                     .shared_bytes = shared_bytes(threads_)},
+                    space, {inner_.reducer, inner_.source.formula, {work, work.inputs(), 1}},
+                    outer_.formula,
+                    {work, work.inputs().subspan(sizeof...(Inputs)), pairs_tuning::group}, sink);
   }
 
   plan work;
@@ -90,10 +97,28 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
   index_t shares = 1;  ///< Of each pair's terms.
 
  private:
+  static constexpr index_t resident_blocks(int threads) {
+    return pairs_tuning::resident_blocks * (pairs_tuning::block_size / threads);
+  }
+
+  [[nodiscard]] std::size_t shared_bytes(int threads) const {
+    const std::size_t buffers = layout_.block_terms > layout_.depth ? 2 : 1;
+    return std::max(buffers * layout_.buffer_bytes, Sink::shared_bytes(groups, threads));
+  }
+
+  /// Drops the warps that a small tile leaves idle, while that doubles the tiles that run at once.
+  void shrink_blocks(index_t multiprocessors) {
+    const int least = std::max(layout_.threads[0] * layout_.threads[1], warp_size);
+    while (threads_ / 2 >= least && tiles > resident_blocks() * multiprocessors &&
+           shared_bytes(threads_ / 2) * resident_blocks(threads_ / 2) <=
+               pairs_tuning::most_shared_bytes * pairs_tuning::resident_blocks)
+      threads_ /= 2;
+  }
+
   /// The shared memory that the buffers may take, or 0 if the sink, which reuses it, doesn't fit.
   [[nodiscard]] std::size_t room_for_buffers() const {
     const auto most = static_cast<std::size_t>(op_.context().limits.shared_bytes_per_block);
-    if (std::cmp_greater(Sink::shared_bytes(groups), most)) return 0;
+    if (std::cmp_greater(Sink::shared_bytes(groups, pairs_tuning::block_size), most)) return 0;
     return std::min(most, pairs_tuning::most_shared_bytes);
   }
 
@@ -103,6 +128,7 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
   pairs_use use_;
   int side_on_axis_0_;
   pairs_layout layout_;
+  int threads_ = pairs_tuning::block_size;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -74,8 +74,8 @@ bool reduce_pairs(const pair_reduction<N, Reducer, Source>& inner, const Outer& 
 
   const auto space = job.arrange();
   const index_t blocks = job.tiles / space.turns;
-  const index_t parts = pairs_parts(blocks, space.turns, pairs_tuning::resident_blocks,
-                                    op.context().limits.multiprocessors);
+  const index_t parts =
+      pairs_parts(blocks, space.turns, job.resident_blocks(), op.context().limits.multiprocessors);
   const index_t states = parts * blocks * space.tile_groups[1] * pairs_tuning::group;
   std::vector<mapping> by_rows(work.outputs().begin(), work.outputs().end());
   for (mapping& each : by_rows) each.neighbour = each.leap;

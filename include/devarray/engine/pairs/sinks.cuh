@@ -12,7 +12,7 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class Out, int Rank, class Inner>
 struct storing_sink {
   static constexpr bool takes_turns = false;
-  static constexpr std::size_t shared_bytes(int /*groups*/) { return 0; }
+  static constexpr std::size_t shared_bytes(int /*groups*/, int /*threads*/) { return 0; }
 
   struct nothing {};
 
@@ -48,8 +48,9 @@ struct reducing_sink {
 
   /// What `finish` needs, once the tiles are done with it. Static shared memory would be taken from
   /// the cache that feeds them.
-  static constexpr std::size_t shared_bytes(int groups) {
-    return sizeof(block_states<Reducer>) * (groups * group + 1);
+  static constexpr std::size_t shared_bytes(int groups, int threads) {
+    return sizeof(block_states<Reducer>) +
+           sizeof(stored_state_of<Reducer>) * groups * group * threads;
   }
 
   template <int Groups>
@@ -114,32 +115,35 @@ struct reducing_sink {
       return;
     }
 
-    auto* const posted = reinterpret_cast<block_states<Reducer>*>(memory);
+    const auto threads = static_cast<int>(blockDim.x);
+    auto& spare = *reinterpret_cast<block_states<Reducer>*>(memory);
+    auto* const posted = reinterpret_cast<unsigned*>(memory + sizeof(spare));
     __syncthreads();
     for (int row = 0; row < Rows; ++row) {
-      store_state<Reducer>(own.get(row),
-                           [&](int k, unsigned word) { posted[row][k][threadIdx.x] = word; });
+      store_state<Reducer>(own.get(row), [&](int k, unsigned word) {
+        posted[(k * Rows + row) * threads + int(threadIdx.x)] = word;
+      });
     }
     // A row's `across` states lie side by side. The whole's are all that follow those of row 0.
     const auto posted_for = [&](int row, int i) {
-      const auto& all =
-          posted[row / group / down * group + row % group + i / pairs_tuning::block_size];
-      const int thread = row / group % down * across + i % pairs_tuning::block_size;
-      return load_state<Reducer>([&](int k) { return all[k][thread]; });
+      const int own_row = row / group / down * group + row % group;
+      const int thread = row / group % down * across + i;
+      return load_state<Reducer>(
+          [&](int k) { return posted[(k * Rows + own_row) * threads + thread]; });
     };
     const auto slot = [&](index_t part, int row) {
       return (part * gridDim.x + blockIdx.x) * rows + row;
     };
 
     __syncthreads();
-    merge_each(outputs, is_whole ? Rows * pairs_tuning::block_size : across, posted[Rows],
-               posted_for, [&](int row, const state& all) {
+    merge_each(outputs, is_whole ? Rows * threads : across, spare, posted_for,
+               [&](int row, const state& all) {
                  board.parts == 1 ? store(row, all)
                                   : board.template post<Reducer>(slot(blockIdx.y, row), all);
                });
     if (board.parts == 1 || !board.is_last_to_post()) return;
     merge_each(
-        outputs, int(board.parts), posted[Rows],
+        outputs, int(board.parts), spare,
         [&](int row, int part) { return board.template read<Reducer>(slot(part, row)); }, store);
   }
 
@@ -148,12 +152,13 @@ struct reducing_sink {
   template <class StateOf, class Use>
   __device__ void merge_each(int rows, int count, block_states<Reducer>& spare,
                              const StateOf& state_of, const Use& use) const {
-    team_layout team{reduce_tuning::block_bits, 0};
-    while (team.lane_bits > 0 && team.apart() < rows)
-      team = {team.lane_bits - 1, team.apart_bits + 1};
+    // Neighbours, so that most merge by shuffles alone, and no more than leave each a few states.
+    const auto threads = static_cast<int>(blockDim.x);
+    team_layout team{0, 0};
+    while (rows << team.lane_bits <= threads / 2 && 4 << team.lane_bits < count) ++team.lane_bits;
     const int lane = team.lane_of(threadIdx.x);
     DEVARRAY_ROLLED
-    for (int first = 0; first < rows; first += team.apart()) {
+    for (int first = 0; first < rows; first += threads >> team.lane_bits) {
       const int row = first + team.team_of(threadIdx.x);
       state all = reducer.identity();
       DEVARRAY_UNROLL_BY(merged_words<Reducer> <= 4 ? 4 : 1)

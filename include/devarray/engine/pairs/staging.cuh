@@ -21,12 +21,11 @@ struct tile_side {
   index_t term_stride;
 };
 
-/// The block takes 32 rows by 8 terms at a time, with a warp along whichever lie closer in memory.
-/// Neither way has a bank conflict.
+/// One `thread`'s copies. A full block takes 32 rows by 8 terms at a time, with a warp along
+/// whichever lie closer in memory. Neither way has a bank conflict.
 template <class T>
-__device__ void stage_terms(row_group<T>* to, const T* first, const tile_side& side, int terms,
-                            int pitch) {
-  const auto thread = static_cast<int>(threadIdx.x);
+__device__ void stage_terms(int thread, row_group<T>* to, const T* first, const tile_side& side,
+                            int terms, int pitch) {
   const bool rows_are_dense = side.row_stride == 1;
   const int first_row = rows_are_dense ? thread % 32 : thread / 32 * 4 + thread % 4;
   const int term = rows_are_dense ? thread / 32 : thread / 4 % 8;

@@ -40,7 +40,7 @@ inline constexpr index_t second_block_terms = 256;
 inline constexpr index_t least_pairs = 32;
 
 /// With more matrices than resident blocks.
-inline constexpr index_t least_batched_pairs = 1024;
+inline constexpr index_t least_batched_pairs = 512;
 
 /// With many terms that lie side by side, which the reduce schedule reads best: the pairs, and the
 /// terms of all pairs for each multiprocessor.
