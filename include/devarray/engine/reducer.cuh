@@ -46,6 +46,9 @@ template <class R>
 inline constexpr int merged_words = words_in<typename R::state>;
 template <carrying R>
 inline constexpr int merged_words<R> = words_in<typename R::wide>;
+template <class R>
+  requires requires { R::state::unpadded_words; }
+inline constexpr int merged_words<R> = R::state::unpadded_words;
 
 /// The bytes of a state that `add` changes.
 template <class R>

@@ -143,6 +143,7 @@ struct arg_extreme_reducer : basic_reducer {
   static constexpr bool needs_position = true;
   using result = index_t;
   struct state {
+    static constexpr int unpadded_words = words_in<index_t> + words_in<compute_t<T>>;
     index_t position;
     compute_t<T> value;
   };

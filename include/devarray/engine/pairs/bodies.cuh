@@ -9,6 +9,22 @@
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
+/// Among how many blocks to split the `turns` of each of `tiles`, so that the last wave is a small
+/// part.
+inline index_t bodies_parts(index_t tiles, index_t turns, index_t resident_blocks,
+                            index_t multiprocessors) {
+  const index_t most = std::min(turns, reduce_tuning::most_blocks(multiprocessors) / tiles);
+  const index_t resident = resident_blocks * multiprocessors;
+  const auto time_with = [&](index_t parts) {
+    return ceil_div(tiles * parts, resident) * ceil_div(turns, parts);
+  };
+  index_t best = 1;
+  for (index_t parts = 2; parts <= std::min(most, resident); ++parts) {
+    if (20 * time_with(parts) < 19 * time_with(best)) best = parts;
+  }
+  return best;
+}
+
 /// Reduces `source`'s one outcome along the axis on which `out` is constant. Its stages reduce the
 /// axis in `axes`. False, with nothing done, if the strides don't bear `Sides` and `Flat` out.
 template <class Out, std::uint64_t Sides, std::uint64_t Flat, int N, class Stages, class Outcome,
@@ -48,8 +64,8 @@ bool run_bodies(const shape<N>& extents, unsigned axes, output_list out,
                               repeats_scalars(nth<0>(source.outcomes).formula)};
   const device_limits& limits = op.context().limits;
   const index_t parts =
-      pairs_parts(blocks, ceil_div(streamed, block), pairs_tuning::bodies_blocks(components),
-                  limits.multiprocessors);
+      bodies_parts(blocks, ceil_div(streamed, block), pairs_tuning::bodies_blocks(components),
+                   limits.multiprocessors);
 
   const auto launch = [&]<int Width, std::uint64_t Streamed>() {
     using slots = body_slots<Width, Streamed, Flat, std::index_sequence_for<Slots...>, Slots...>;

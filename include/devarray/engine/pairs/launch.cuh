@@ -45,7 +45,7 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
   /// Plans it, with `numbering` as the last input.
   pairs_launch(operation& op, const inner_type& inner, const outer_type& outer, pairs_use use,
                const operand& numbering, output_list out)
-      : work(inner.extents, inner.axes), op_(op), inner_(inner), outer_(outer), use_(use) {
+      : work(inner.extents, inner.axes), op_(op), inner_(inner), outer_(outer) {
     work.add_outputs(op, out);
     work.add_inputs(op, inner.source.operands, inner.source.side.tables);
     work.add_inputs(op, outer.operands, outer.side.tables);
@@ -53,82 +53,43 @@ class pairs_launch<Sides, pair_reduction<N, Reducer, bound_formula<Formula, Inpu
     work.simplify(work.output());
     side_on_axis_0_ = orient_pairs(work, sizeof...(Inputs), Sides, use);
 
-    std::size_t bytes[2] = {};
+    pairs_needs needs{use,
+                      fold_type::rows,
+                      {},
+                      fold_type::padding,
+                      Sink::shared_bytes,
+                      Sink::row_bytes * fold_type::rows};
     for (std::size_t i = 0; i < sizeof...(Inputs); ++i)
-      bytes[int(Sides >> i & 1U) != side_on_axis_0_] += work.input(i).unit;
-    const index_t multiprocessors = op.context().limits.multiprocessors;
-    layout_ = pairs_layout_for(work, fold_type::rows, bytes, fold_type::padding, room_for_buffers(),
-                               Sink::takes_turns ? multiprocessors : 0);
-    if (layout_.depth == 0) return;
-    shrink_tiles(layout_, work, fold_type::rows, use);
-    layout_.buffer_bytes = buffer_bytes_for(layout_, fold_type::rows, bytes, fold_type::padding);
-    tiles = count_tiles(work, layout_, fold_type::rows);
-    if (!Sink::takes_turns && wants_split(work, fold_type::rows, multiprocessors)) {
-      shares = split_terms(layout_, tiles, multiprocessors);
-    } else {
-      shrink_blocks(multiprocessors);
-    }
+      needs.term_bytes[int(Sides >> i & 1U) != side_on_axis_0_] += work.input(i).unit;
+    grid = pairs_planner(work, needs, op.context().limits).quickest();
   }
 
-  /// On each multiprocessor.
-  [[nodiscard]] index_t resident_blocks() const { return resident_blocks(threads_); }
-
-  [[nodiscard]] bool fits() const { return tiles > 0 && tiles < most_patches; }
+  [[nodiscard]] bool fits() const { return grid.tiles > 0 && grid.tiles < most_patches; }
 
   /// Cuts `work` into groups.
   pairs_space<N> arrange() {
     announce(work);
-    return {work, layout_, groups, side_on_axis_0_, use_};
+    return {work, grid, groups, side_on_axis_0_};
   }
 
-  /// With `parts` blocks along the grid's y.
-  void launch(const pairs_space<N>& space, index_t parts, const Sink& sink) const {
+  void launch(const pairs_space<N>& space, const Sink& sink) const {
     launch_schedule(op_, "pairs", work, kernel(),
-                    {.grid = {unsigned(tiles / space.turns), unsigned(parts)},
-                     .block = unsigned(threads_),
-                     .shared_bytes = shared_bytes(threads_)},
+                    {.grid = {unsigned(grid.tiles / grid.turns), unsigned(grid.parts)},
+                     .block = unsigned(grid.block),
+                     .shared_bytes = grid.shared_bytes},
                     space, {inner_.reducer, inner_.source.formula, {work, work.inputs(), 1}},
                     outer_.formula,
                     {work, work.inputs().subspan(sizeof...(Inputs)), pairs_tuning::group}, sink);
   }
 
   plan work;
-  index_t tiles = 0;
-  index_t shares = 1;  ///< Of each pair's terms.
+  pairs_grid grid;
 
  private:
-  static constexpr index_t resident_blocks(int threads) {
-    return pairs_tuning::resident_blocks * (pairs_tuning::block_size / threads);
-  }
-
-  [[nodiscard]] std::size_t shared_bytes(int threads) const {
-    const std::size_t buffers = layout_.block_terms > layout_.depth ? 2 : 1;
-    return std::max(buffers * layout_.buffer_bytes, Sink::shared_bytes(groups, threads));
-  }
-
-  /// Drops the warps that a small tile leaves idle, while that doubles the tiles that run at once.
-  void shrink_blocks(index_t multiprocessors) {
-    const int least = std::max(layout_.threads[0] * layout_.threads[1], warp_size);
-    while (threads_ / 2 >= least && tiles > resident_blocks() * multiprocessors &&
-           shared_bytes(threads_ / 2) * resident_blocks(threads_ / 2) <=
-               pairs_tuning::most_shared_bytes * pairs_tuning::resident_blocks)
-      threads_ /= 2;
-  }
-
-  /// The shared memory that the buffers may take, or 0 if the sink, which reuses it, doesn't fit.
-  [[nodiscard]] std::size_t room_for_buffers() const {
-    const auto most = static_cast<std::size_t>(op_.context().limits.shared_bytes_per_block);
-    if (std::cmp_greater(Sink::shared_bytes(groups, pairs_tuning::block_size), most)) return 0;
-    return std::min(most, pairs_tuning::most_shared_bytes);
-  }
-
   operation& op_;
   const inner_type& inner_;
   const outer_type& outer_;
-  pairs_use use_;
   int side_on_axis_0_;
-  pairs_layout layout_;
-  int threads_ = pairs_tuning::block_size;
 };
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -47,10 +47,10 @@ bool store_pairs(const pair_reduction<N, Reducer, Source>& inner, const Outer& o
     pairs_launch<Sides, pair_reduction<N, Reducer, Source>, Outer, storing_sink<Out, N, Reducer>>
         job(op, inner, outer, pairs_use::stored, shares.numbering(), out);
     if (!job.fits()) return false;
-    if (job.shares > 1)
-      job.work.unfinished = {inner.source.operands.size(), shares.allocate(job.shares, op)};
+    if (const index_t count = job.grid.parts * job.grid.layout.slices; count > 1)
+      job.work.unfinished = {inner.source.operands.size(), shares.allocate(count, op)};
     const auto space = job.arrange();
-    job.launch(space, job.shares / space.layout.slices,
+    job.launch(space,
                {{job.work, job.work.outputs(), pairs_tuning::group}, shares.output(job.work)});
   }
   shares.template merge_into<Out>(out, inner.reducer, outer, where);
@@ -73,19 +73,17 @@ bool reduce_pairs(const pair_reduction<N, Reducer, Source>& inner, const Outer& 
   const index_t elements = is_whole ? work.size(work.kept) : work.extents[0];
 
   const auto space = job.arrange();
-  const index_t blocks = job.tiles / space.turns;
-  const index_t parts =
-      pairs_parts(blocks, space.turns, job.resident_blocks(), op.context().limits.multiprocessors);
+  const index_t blocks = job.grid.tiles / job.grid.turns;
+  const index_t parts = job.grid.parts;
   const index_t states = parts * blocks * space.tile_groups[1] * pairs_tuning::group;
   std::vector<mapping> by_rows(work.outputs().begin(), work.outputs().end());
   for (mapping& each : by_rows) each.neighbour = each.leap;
-  job.launch(space, parts,
-             {{work, by_rows, 1},
-              {work, work.inputs().back(), 1},
-              second,
-              elements,
-              is_whole,
-              scratch.prepare(op, blocks, parts, states * merged_words<Second>)});
+  job.launch(space, {{work, by_rows, 1},
+                     {work, work.inputs().back(), 1},
+                     second,
+                     elements,
+                     is_whole,
+                     scratch.prepare(op, blocks, parts, states * merged_words<Second>)});
   return true;
 }
 

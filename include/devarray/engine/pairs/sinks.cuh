@@ -12,7 +12,8 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 template <class Out, int Rank, class Inner>
 struct storing_sink {
   static constexpr bool takes_turns = false;
-  static constexpr std::size_t shared_bytes(int /*groups*/, int /*threads*/) { return 0; }
+  static constexpr std::size_t shared_bytes = 0;
+  static constexpr std::size_t row_bytes = 0;
 
   struct nothing {};
 
@@ -48,10 +49,9 @@ struct reducing_sink {
 
   /// What `finish` needs, once the tiles are done with it. Static shared memory would be taken from
   /// the cache that feeds them.
-  static constexpr std::size_t shared_bytes(int groups, int threads) {
-    return sizeof(block_states<Reducer>) +
-           sizeof(stored_state_of<Reducer>) * groups * group * threads;
-  }
+  static constexpr std::size_t shared_bytes = sizeof(block_states<Reducer>);
+  static constexpr std::size_t row_bytes =
+      sizeof(stored_state_of<Reducer>);  ///< More, for each thread's.
 
   template <int Groups>
   using held = waiting_states<Reducer, Groups * group>;
@@ -131,39 +131,55 @@ struct reducing_sink {
       return load_state<Reducer>(
           [&](int k) { return posted[(k * Rows + own_row) * threads + thread]; });
     };
-    const auto slot = [&](index_t part, int row) {
-      return (part * gridDim.x + blockIdx.x) * rows + row;
+    // One block reads all the parts' states, so rows lie side by side and it wastes no sector.
+    const auto on_board = [&](unsigned part, int row, int k)->volatile unsigned& {
+      return board
+          .words[((blockIdx.x * board.parts + part) * merged_words<Reducer> + k) * rows + row];
     };
 
     __syncthreads();
-    merge_each(outputs, is_whole ? Rows * threads : across, spare, posted_for,
-               [&](int row, const state& all) {
-                 board.parts == 1 ? store(row, all)
-                                  : board.template post<Reducer>(slot(blockIdx.y, row), all);
-               });
+    merge_each<4>(outputs, 0, is_whole ? Rows * threads : across, spare, posted_for,
+                  [&](int row, const state& all) {
+                    if (board.parts == 1) return store(row, all);
+                    store_state<Reducer>(
+                        all, [&](int k, unsigned word) { on_board(blockIdx.y, row, k) = word; });
+                  });
     if (board.parts == 1 || !board.is_last_to_post()) return;
-    merge_each(
-        outputs, int(board.parts), spare,
-        [&](int row, int part) { return board.template read<Reducer>(slot(part, row)); }, store);
+    merge_each<12>(
+        outputs, outputs > group ? 3 : 0, int(board.parts), spare,
+        [&](int row, int part) {
+          return load_state<Reducer>([&](int k) { return on_board(part, row, k); });
+        },
+        store);
   }
 
-  /// Calls `use(row, all)` with the merge of each row's `state_of(row, i)`. Few rows get a team
-  /// each.
-  template <class StateOf, class Use>
-  __device__ void merge_each(int rows, int count, block_states<Reducer>& spare,
+  /// Calls `use(row, all)` with the merge of each row's `state_of(row, i)`, of which a thread loads
+  /// `Most` at once. Few rows get a team each, and 2^`apart_bits` teams are interleaved.
+  template <int Most, class StateOf, class Use>
+  __device__ void merge_each(int rows, int apart_bits, int count, block_states<Reducer>& spare,
                              const StateOf& state_of, const Use& use) const {
-    // Neighbours, so that most merge by shuffles alone, and no more than leave each a few states.
+    constexpr int batch = merged_words<Reducer> <= 4 ? Most : 1;
+    // No more lanes than leave each a few states.
     const auto threads = static_cast<int>(blockDim.x);
-    team_layout team{0, 0};
+    team_layout team{0, apart_bits};
     while (rows << team.lane_bits <= threads / 2 && 4 << team.lane_bits < count) ++team.lane_bits;
     const int lane = team.lane_of(threadIdx.x);
     DEVARRAY_ROLLED
     for (int first = 0; first < rows; first += threads >> team.lane_bits) {
       const int row = first + team.team_of(threadIdx.x);
       state all = reducer.identity();
-      DEVARRAY_UNROLL_BY(merged_words<Reducer> <= 4 ? 4 : 1)
-      for (int i = row < rows ? lane : count; i < count; i += team.lanes())
-        reducer.merge(all, state_of(row, i));
+      DEVARRAY_ROLLED
+      for (int i = row < rows ? lane : count; i < count; i += batch * team.lanes()) {
+        const auto exists = [&](int b) { return i + b * team.lanes() < count; };
+        uninitialised<state, batch> loaded;  // A branch between the loads would make each wait.
+        DEVARRAY_UNROLL
+        for (int b = 0; b < batch; ++b)
+          loaded.values[b] = state_of(row, exists(b) ? i + b * team.lanes() : i);
+        DEVARRAY_UNROLL
+        for (int b = 0; b < batch; ++b) {
+          if (exists(b)) reducer.merge(all, loaded.values[b]);
+        }
+      }
       merge_in_team(reducer, all, team, spare);
       if (lane == 0 && row < rows) use(row, all);
     }

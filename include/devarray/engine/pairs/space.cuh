@@ -1,7 +1,7 @@
 // Where a thread of the tile kernel is, and which of its pairs exist.
 #pragma once
 
-#include <devarray/engine/pairs/arrange.cuh>
+#include <devarray/engine/pairs/layout.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)
 
@@ -24,9 +24,10 @@ struct pairs_space {
   static constexpr int group = pairs_tuning::group;
 
   /// It leaves `work` counting groups too.
-  pairs_space(plan& work, const pairs_layout& chosen, int groups, int first_side, pairs_use use)
-      : layout(chosen),
+  pairs_space(plan& work, const pairs_grid& chosen, int groups, int first_side)
+      : layout(chosen.layout),
         tiles{work.kept.count, {}},
+        turns(static_cast<unsigned>(chosen.turns)),
         tile_groups{groups * layout.threads[0], groups * layout.threads[1]},
         extents{int(work.extents[0]), int(work.extents[1])},
         terms(work.size(work.reduced)),
@@ -37,8 +38,6 @@ struct pairs_space {
       const auto count = static_cast<unsigned>(
           ceil_div<index_t>(work.extents[axis], axis < 2 ? tile_groups[axis] : 1));
       tiles.extents[axis] = divisor(count);
-      if (use == pairs_use::reduced_whole || (use == pairs_use::reduced_along_one && axis == 0))
-        turns *= count;
     }
   }
 
@@ -90,7 +89,7 @@ struct pairs_space {
 
   pairs_layout layout;
   mixed_radix<unsigned, Rank - 1> tiles;
-  unsigned turns = 1;  ///< Tiles whose results go together.
+  unsigned turns;
   int tile_groups[2];
   int extents[2];  ///< In rows.
   index_t terms;

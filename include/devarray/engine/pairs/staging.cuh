@@ -2,7 +2,7 @@
 #pragma once
 
 #include <devarray/engine/outputs.cuh>
-#include <devarray/engine/pairs/arrange.cuh>
+#include <devarray/engine/pairs/layout.cuh>
 #include <devarray/kernel/async_copy.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)

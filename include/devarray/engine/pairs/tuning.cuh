@@ -20,6 +20,24 @@ constexpr int groups(std::size_t state_bytes, std::size_t input_bytes) {
 /// Terms that a block stages at a time, in each of two buffers.
 inline constexpr int most_depth = 32;
 
+/// A block is made smaller only if its stages stay this deep.
+inline constexpr int least_depth = 16;
+
+/// The most times that a second reduction's blocks fill the chip.
+inline constexpr int most_waves = 8;
+
+/// What a multiprocessor spends. Fitted to the times of many shapes' tiles on an H200.
+namespace nanoseconds {
+inline constexpr double term_in_warp = 13;
+inline constexpr double term_in_round = 19;  ///< Of four warps, one for each scheduler.
+inline constexpr double staging = 7.3;       ///< Eight terms of a thread's rows.
+inline constexpr double waiting = 1900;      ///< For a stage, by all the resident blocks together.
+inline constexpr double storing = 50;        ///< The ragged ends of a thread's rows.
+inline constexpr double starting = 200;      ///< A warp, and finishing it.
+inline constexpr double first_merge = 1200;
+inline constexpr double merging = 4;  ///< One part's states for a thread's rows.
+}  // namespace nanoseconds
+
 /// Two blocks of this size fit on an H100's multiprocessor.
 inline constexpr std::size_t most_shared_bytes = 112 * 1024;
 

@@ -20,7 +20,10 @@ struct rows_layout {
     return ((1 << block_bits >> warp_bits) + (1 << cluster_bits)) << team.apart_bits;
   }
 
+  [[nodiscard]] unsigned threads() const { return lanes << (block_bits - team.lane_bits); }
+
   team_layout team;
+  unsigned lanes = 0;  ///< The team's, less any warps that would have no patch.
   int block_bits = 0;
   int cluster_bits = 0;
   int turns = 1;  ///< Patches for each thread. All but the first are in shared memory.
@@ -37,11 +40,14 @@ inline rows_layout rows_layout_for(const plan& work, const rows_needs& needs, in
   to.block_bits = std::max(to.team.lane_bits + apart_bits, rows_tuning::least_block_bits);
 
   const index_t turns = std::min<index_t>(ceil_div<index_t>(patches, to.team.lanes()), INT16_MAX);
-  const std::size_t turn_bytes = needs.patch_bytes << to.block_bits;
+  const index_t lanes_in_warp = std::min(to.team.lanes(), warp_size >> apart_bits);
   const index_t blocks = ceil_div<index_t>(work.size(work.kept), to.team.apart());
   for (;; ++to.cluster_bits) {
     to.turns = static_cast<int>(ceil_div(turns, index_t{1} << to.cluster_bits));
-    const bool is_full = (to.turns - 1) * turn_bytes > rows_tuning::most_shared_bytes;
+    const index_t warps = ceil_div(patches, lanes_in_warp * to.turns << to.cluster_bits);
+    to.lanes = static_cast<unsigned>(warps * lanes_in_warp);
+    to.shared_bytes = (to.turns - 1) * needs.patch_bytes * to.threads();
+    const bool is_full = to.shared_bytes > rows_tuning::most_shared_bytes;
     const bool leaves_chip_idle = to.turns > 1 && blocks << to.cluster_bits < multiprocessors;
     if (to.cluster_bits == most_cluster_bits || !(is_full || leaves_chip_idle)) break;
   }
@@ -50,7 +56,7 @@ inline rows_layout rows_layout_for(const plan& work, const rows_needs& needs, in
         ceil_div<unsigned>(unsigned(to.posts() * needs.state_bytes), max_access_bytes) *
         max_access_bytes;
   }
-  to.shared_bytes = turns == INT16_MAX ? SIZE_MAX : to.board_bytes + (to.turns - 1) * turn_bytes;
+  to.shared_bytes = turns == INT16_MAX ? SIZE_MAX : to.shared_bytes + to.board_bytes;
   return to;
 }
 

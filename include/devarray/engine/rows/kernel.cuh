@@ -29,7 +29,7 @@ struct rows_space {
   [[nodiscard]] __device__ unsigned index(int turn) const {
     const unsigned block =
         (turn << layout.cluster_bits) + (blockIdx.x & ~(~0U << layout.cluster_bits));
-    return (block << layout.team.lane_bits) + layout.team.lane_of(threadIdx.x);
+    return block * layout.lanes + layout.team.lane_of(threadIdx.x);
   }
 
   template <int W, int U>

@@ -29,7 +29,7 @@ class row_board {
     const int warp = static_cast<int>(threadIdx.x) >> warp_bits;
     if (lane_in_warp() == 0) post(words_, warp, mine);
     __syncthreads();
-    mine = gather(warp & -warps, warps);
+    mine = gather(warp & -warps, int(layout_.lanes << team.apart_bits >> warp_bits), warps);
     if (!MayCluster || layout_.cluster_bits == 0) return;
 
     // Here a team is a whole block. Each of its first lanes tells one block of the cluster.
@@ -38,7 +38,7 @@ class row_board {
     if (lane < blocks) post(in_block(words_, lane), warps + (blockIdx.x & (blocks - 1)), mine);
     arrive_in_cluster();
     await_cluster();
-    mine = gather(warps, blocks);
+    mine = gather(warps, blocks, blocks);
   }
 
  private:
@@ -56,16 +56,17 @@ class row_board {
     store_state<Reducer>(s, [&](int k, unsigned word) { to[place(n, k)] = word; });
   }
 
-  /// A warp's lanes share the reading of `count` posts, which is a power of two.
-  [[nodiscard]] __device__ state gather(int first, int count) const {
+  /// A warp's lanes share the reading of `count` posts, which rounds up to the power of two `room`.
+  [[nodiscard]] __device__ state gather(int first, int count, int room) const {
     const auto read = [&](int n) {
       return load_state<Reducer>([&](int k) { return words_[place(first + n, k)]; });
     };
     const int lanes = warp_size >> layout_.team.apart_bits;
-    state all = read(lane_in_warp() & (count - 1));
+    const int own = lane_in_warp() & (room - 1);
+    state all = own < count ? read(own) : reducer_.identity();
     DEVARRAY_ROLLED
     for (int n = lane_in_warp() + lanes; n < count; n += lanes) reducer_.merge(all, read(n));
-    merge_in_warp(reducer_, all, layout_.team.apart(), count);
+    merge_in_warp(reducer_, all, layout_.team.apart(), room);
     return all;
   }
 

@@ -87,7 +87,7 @@ bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
     };
     launch_schedule(op, "rows", piece, kernel,
                     {.grid = space.kept.tiles << layout.cluster_bits,
-                     .block = 1U << layout.block_bits,
+                     .block = layout.threads(),
                      .shared_bytes = layout.shared_bytes,
                      .cluster = 1U << layout.cluster_bits},
                     space, source.stages,
