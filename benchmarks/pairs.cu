@@ -246,7 +246,9 @@ std::vector<row> pair_rows() {
                                  {4, 1'000'000, 64},
                                  {100, 100, 100'000},
                                  {24, 24, 1'000'000},
-                                 {300, 300, 8}}) {
+                                 {300, 300, 8},
+                                 {94, 55'544, 4},
+                                 {4696, 1136, 222}}) {
       rows.push_back({std::string("sweep/pairs/") + name + "/" + name_of(s), "the unfused form",
                       [s, time = run] { return time(two_sets(s[0], s[1], s[2])); }});
     }

@@ -130,7 +130,7 @@ void add_widths(std::vector<row>& to, const std::string& type,
                     return rows<Formula, T>({large / width, width}, 1, peer::unfused, sweep_rounds);
                   }});
   }
-  for (const index_t height : {100, 4096}) {
+  for (const index_t height : {21, 100, 4096, 20'000}) {
     to.push_back({name + "axis0/" + std::to_string(height), "the unfused form", [=] {
                     return rows<Formula, T>({height, large / height}, 0, peer::unfused,
                                             sweep_rounds);
@@ -149,13 +149,14 @@ std::vector<row> chain_rows() {
       {"softmax/f32/axis0", copy_bandwidth,
        [] { return rows<softmax>({16384, 16384}, 0, peer::copy, usual_rounds); }},
   };
-  const std::initializer_list<index_t> widths{1,    3,    7,    16,     21,    100,     128,    600,
-                                              1001, 1024, 4096, 10'000, 32768, 100'003, 400'000};
+  const std::initializer_list<index_t> widths{1,    3,    7,      16,    17,      21,
+                                              61,   100,  128,    600,   1001,    1024,
+                                              4096, 4600, 10'000, 32768, 100'003, 400'000};
   add_widths<log_softmax>(all, "f32", widths);
   add_widths<rms_norm>(all, "f32", widths);
   add_widths<layer_norm>(all, "f32", {16, 100, 1000, 4096, 32768});
   add_widths<softmax>(all, "f32", {16, 100, 1000, 4096, 32768});
-  add_widths<softmax, __half>(all, "f16", {16, 1024, 32768});
+  add_widths<softmax, __half>(all, "f16", {16, 100, 1024, 9010, 32768});
   add_widths<rms_norm, double>(all, "f64", {16, 1024, 32768});
   return all;
 }

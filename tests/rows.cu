@@ -68,10 +68,12 @@ void check_widths(index_t count, std::initializer_list<index_t> widths) {
       const auto result = da::eval(softmax(a, keepdims(k)));
       CHECK(is_softmax(result, x, {k}, 2e-6));
       CHECK(all_of(result == da::eval(softmax(a, keepdims(k)))).item());
-      // Registers hold the first 8,192 of each block.
-      const bool is_held = width <= blocks * (8'192 + shared_limit() / 32'768 * 8'192);
-      if (k == 1)
-        CHECK(explain(softmax(a, keepdims(k))).starts_with(is_held ? "1. rows" : "1. reduce"));
+      if (k == 0) continue;
+      // A block takes 8,192 in a turn. Between these widths, the number of rows decides.
+      const index_t turns = 1 + shared_limit() / 32'768;
+      const std::string plan = explain(softmax(a, keepdims(k)));
+      if (width <= blocks * std::min<index_t>(turns, 3) * 8'192) CHECK(plan.starts_with("1. rows"));
+      if (width > blocks * (turns + 1) * 8'192) CHECK(plan.starts_with("1. reduce"));
     }
   }
 }
@@ -98,14 +100,52 @@ TEST_CASE("a chain along any axes, of any strides, is one kernel and matches the
 }
 
 TEST_CASE("rows of every width, in registers, in shared memory, in a cluster, or read again") {
-  check_widths(37, {1, 2, 3, 4, 5, 16, 32, 33, 100, 511});
-  check_widths(2, {1024, 8192, 8193, 20'001, 70'000});
+  check_widths(37, {1, 2, 3, 4, 5, 9, 16, 17, 32, 33, 61, 100, 163, 511});
+  check_widths(2, {1024, 1100, 4600, 8192, 8193, 20'001, 70'000});
 }
 
 TEST_CASE("more long rows than the card has multiprocessors, and rows of millions", "[large]") {
   if (da::is_simulated) SKIP("too large for the simulator");
   check_widths(150, {1024, 8192, 8193, 20'001, 32'768, 70'000});
   check_widths(2, {131'073, 262'144, 400'000, 3'000'001});
+  check_widths(9, {400'001});
+}
+
+TEST_CASE("a row's block has only the warps that it needs") {
+  const auto plan_for = [](index_t width) {
+    return explain(softmax(da::zeros<float>({200, width}), keepdims(1)));
+  };
+  CHECK(plan_for(4096).find(" x 256 threads") != std::string::npos);
+  CHECK(plan_for(4100).find(" x 288 threads") != std::string::npos);
+  CHECK(plan_for(8196).find(" x 288 threads") != std::string::npos);  // In two turns.
+}
+
+TEST_CASE("columns are read again where holding them would be slower") {
+  const auto centre = da::fuse([](auto x) { return x - mean(x, keepdims(0)); });
+  const auto schedule_for = [&](index_t height, index_t width) {
+    return explain(centre(da::zeros<float>({height, width}))).substr(3, 4);
+  };
+  CHECK(schedule_for(200, 1001) == "rows");
+  CHECK(schedule_for(20'000, 64) == "redu");  // A block would take too little of each row,
+  CHECK(schedule_for(28'000, 7) == "redu");   // or too few blocks would do all the work.
+}
+
+TEST_CASE("short columns of halves along two axes that can't be merged") {
+  dice roll(3);
+  const auto whole =
+      da::eval(da::astype<__half>(as_floats<3>(roll, random_reals(roll, {32, 3, 40}, -1, 1))));
+  for (const index_t height : {8, 32}) {
+    const auto a = whole({_, height}, {_, 2});
+    const host_model<double> x{{height, 2, 40}, da::astype<double>(a).to_vector()};
+    CHECK(is_softmax(explained({"rows"}, [&] { return softmax(a, keepdims(0, 1)); }), x, {0, 1},
+                     0.02));
+  }
+}
+
+TEST_CASE("a chain along an empty axis gives its last reduction's identity") {
+  const auto spread =
+      da::fuse([](auto x) { return sum(square(x - sum(x, keepdims(1))), axis(1)); });
+  CHECK(eval(spread(da::zeros<float>({3, 0}))).to_vector() == std::vector<float>(3, 0));
 }
 
 TEMPLATE_TEST_CASE("rows in every floating type", "", __half, __nv_bfloat16, double) {

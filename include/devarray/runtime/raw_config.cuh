@@ -15,6 +15,9 @@ enum class launch_mode : std::uint8_t {
   early_start
 };
 
+/// The most blocks that every device with clusters runs as one.
+inline constexpr unsigned portable_cluster = 8;
+
 struct raw_config {
   dim3 grid;
   dim3 block;

@@ -63,6 +63,22 @@ inline void allow_shared(const void* kernel, const device_context& context,
         "raising the shared memory limit", where);
 }
 
+/// Opts into a cluster past the portable size, if `config` has one. False if the device can't run
+/// it.
+inline bool allow_cluster([[maybe_unused]] const operation& op, [[maybe_unused]] const void* kernel,
+                          const raw_config& config) {
+  if (config.cluster <= portable_cluster) return true;
+  int most = 0;
+#if !defined(DEVARRAY_SIMULATOR)
+  allow_shared(kernel, op.context(), config.shared_bytes, op.where());
+  const cudaLaunchConfig_t launch{config.grid, config.block, config.shared_bytes, {}, nullptr, 0};
+  if (!succeeded(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1)) ||
+      !succeeded(cudaOccupancyMaxPotentialClusterSize(&most, kernel, &launch)))
+    return false;
+#endif
+  return static_cast<unsigned>(most) >= config.cluster;
+}
+
 template <class... Params>
 void raw_launch(const operation& op, void (*kernel)(Params...), const raw_config& config,
                 const std::type_identity_t<Params>&... arguments) {

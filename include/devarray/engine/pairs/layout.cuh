@@ -80,8 +80,10 @@ class pairs_planner {
   [[nodiscard]] pairs_grid quickest() const {
     pairs_grid best;
     double least = 0;
+    // Widths to try: from square to narrow, and then those that cover an axis.
     constexpr int full = pairs_tuning::block_size;
-    for (const int most : {16, 32, 8, 64, 4, 128, 2, 256, 1, threads_[0], full / threads_[1]}) {
+    for (const int most :
+         {16, 21, 11, 32, 8, 64, 4, 128, 2, 256, 1, threads_[0], full / threads_[1]}) {
       if (!sink_fits_ || most < least_across_ || most > full) continue;
       const int across = std::max(evened(threads_[0], most), least_across_);
       pairs_grid each = grid_for(across, evened(threads_[1], full / most));
@@ -170,24 +172,29 @@ class pairs_planner {
   [[nodiscard]] double time_for(const pairs_grid& grid) const {
     namespace cost = pairs_tuning::nanoseconds;
     const pairs_layout& layout = grid.layout;
-    const int down = layout.threads[1];
-    const int warps = ceil_div(layout.threads[0] * down * layout.slices, warp_size);
-    const double stage = layout.slice_depth * (cost::term_in_warp * warps +
-                                               cost::term_in_round * ceil_div(warps, 4)) +
-                         cost::staging * (layout.threads[0] + down) * ceil_div(layout.depth, 8);
+    const auto [across, down] = layout.threads;
+    const int warps = ceil_div(across * down * layout.slices, warp_size);
+    const int slowness = pairs_tuning::block_size / grid.block;
     const auto stages = double(ceil_div<index_t>(layout.block_terms, layout.depth));
-    const bool stores = needs_.use == pairs_use::stored;
-    const double tile = stages * stage + (stores ? cost::storing * down : 0);
+    const double tile = stages * (cost::term * ceil_div(warps, 4) * layout.slice_depth +
+                                  cost::staging * (across + down) * ceil_div(layout.depth, 8));
+    const double wave = cost::wave + stages * cost::awaiting * (across + down) * slowness;
 
     const index_t blocks = ceil_div(grid.tiles / grid.turns * grid.parts, multiprocessors_);
-    const index_t sharers = stores ? 1 : grid.parts;
-    const double waits =
-        double(ceil_div<index_t>(blocks, grid.resident_blocks()) * ceil_div(grid.turns, sharers)) *
-        stages;
-    const double merging =
-        sharers == 1 ? 0 : cost::first_merge + cost::merging * down * double(sharers);
-    return double(ceil_div(blocks * grid.turns, sharers)) * tile + waits * cost::waiting +
-           double(blocks) * warps * cost::starting + merging;
+    const auto waves = double(ceil_div<index_t>(blocks, grid.resident_blocks()));
+    if (splits_) {
+      const index_t states = matrices_ * threads_[0] * threads_[1] * grid.parts * layout.slices;
+      return double(blocks) * tile + waves * wave +
+             cost::sharing * double(states) / double(multiprocessors_);
+    }
+    if (needs_.use == pairs_use::stored)
+      return double(blocks) * (tile + cost::storing * warps * down) + waves * wave;
+    const int merged_rows = needs_.use == pairs_use::reduced_whole ? 1 : down;
+    const double merge =
+        cost::first_merge + cost::merging * merged_rows * slowness * double(grid.parts);
+    return double(ceil_div(blocks * grid.turns, grid.parts)) * tile +
+           waves * double(ceil_div(grid.turns, grid.parts)) * wave +
+           double(blocks) * warps * cost::finishing + (grid.parts > 1 ? merge : 0);
   }
 
   const pairs_needs& needs_;

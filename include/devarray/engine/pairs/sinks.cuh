@@ -131,6 +131,7 @@ struct reducing_sink {
       return load_state<Reducer>(
           [&](int k) { return posted[(k * Rows + own_row) * threads + thread]; });
     };
+    constexpr int sector_bits = 3;
     // One block reads all the parts' states, so rows lie side by side and it wastes no sector.
     const auto on_board = [&](unsigned part, int row, int k)->volatile unsigned& {
       return board
@@ -138,15 +139,16 @@ struct reducing_sink {
     };
 
     __syncthreads();
-    merge_each<4>(outputs, 0, is_whole ? Rows * threads : across, spare, posted_for,
-                  [&](int row, const state& all) {
-                    if (board.parts == 1) return store(row, all);
-                    store_state<Reducer>(
-                        all, [&](int k, unsigned word) { on_board(blockIdx.y, row, k) = word; });
-                  });
+    merge_each<pairs_tuning::shared_states_at_once>(
+        outputs, 0, is_whole ? Rows * threads : across, spare, posted_for,
+        [&](int row, const state& all) {
+          if (board.parts == 1) return store(row, all);
+          store_state<Reducer>(all,
+                               [&](int k, unsigned word) { on_board(blockIdx.y, row, k) = word; });
+        });
     if (board.parts == 1 || !board.is_last_to_post()) return;
-    merge_each<12>(
-        outputs, outputs > group ? 3 : 0, int(board.parts), spare,
+    merge_each<pairs_tuning::global_states_at_once>(
+        outputs, outputs > group ? sector_bits : 0, int(board.parts), spare,
         [&](int row, int part) {
           return load_state<Reducer>([&](int k) { return on_board(part, row, k); });
         },
@@ -171,12 +173,13 @@ struct reducing_sink {
       DEVARRAY_ROLLED
       for (int i = row < rows ? lane : count; i < count; i += batch * team.lanes()) {
         const auto exists = [&](int b) { return i + b * team.lanes() < count; };
-        uninitialised<state, batch> loaded;  // A branch between the loads would make each wait.
+        // The loads overlap only if no branch lies between them, and the last is used first.
+        uninitialised<state, batch> loaded;
         DEVARRAY_UNROLL
         for (int b = 0; b < batch; ++b)
           loaded.values[b] = state_of(row, exists(b) ? i + b * team.lanes() : i);
         DEVARRAY_UNROLL
-        for (int b = 0; b < batch; ++b) {
+        for (int b = batch - 1; b >= 0; --b) {
           if (exists(b)) reducer.merge(all, loaded.values[b]);
         }
       }

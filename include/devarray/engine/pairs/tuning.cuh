@@ -26,16 +26,21 @@ inline constexpr int least_depth = 16;
 /// The most times that a second reduction's blocks fill the chip.
 inline constexpr int most_waves = 8;
 
-/// What a multiprocessor spends. Fitted to the times of many shapes' tiles on an H200.
+/// States that a thread of a second reduction loads before it merges one.
+inline constexpr int shared_states_at_once = 4;
+inline constexpr int global_states_at_once = 12;
+
+/// What a multiprocessor spends, as fitted on an H200 to the tilings of 800 random shapes.
 namespace nanoseconds {
-inline constexpr double term_in_warp = 13;
-inline constexpr double term_in_round = 19;  ///< Of four warps, one for each scheduler.
-inline constexpr double staging = 7.3;       ///< Eight terms of a thread's rows.
-inline constexpr double waiting = 1900;      ///< For a stage, by all the resident blocks together.
-inline constexpr double storing = 50;        ///< The ragged ends of a thread's rows.
-inline constexpr double starting = 200;      ///< A warp, and finishing it.
-inline constexpr double first_merge = 1200;
-inline constexpr double merging = 4;  ///< One part's states for a thread's rows.
+inline constexpr double term = 24;           ///< For four warps, one on each scheduler.
+inline constexpr double staging = 9.5;       ///< Eight terms of a thread's rows.
+inline constexpr double awaiting = 8.8;      ///< A stage of those rows, in a wave of full blocks.
+inline constexpr double wave = 2300;         ///< To begin and end the tiles that run together.
+inline constexpr double storing = 10;        ///< For each warp, and each thread on axis 1.
+inline constexpr double sharing = 68;        ///< A thread's states, if terms are shared out.
+inline constexpr double finishing = 90;      ///< A warp's part in a second reduction.
+inline constexpr double first_merge = 2300;  ///< If blocks share that reduction.
+inline constexpr double merging = 3.6;       ///< A thread's rows from one of them, by a full block.
 }  // namespace nanoseconds
 
 /// Two blocks of this size fit on an H100's multiprocessor.

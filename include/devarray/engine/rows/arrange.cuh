@@ -3,15 +3,25 @@
 
 #include <devarray/engine/reduce/arrange.cuh>
 #include <devarray/engine/rows/tuning.cuh>
+#include <devarray/runtime/raw_config.cuh>
+
+#include <optional>
 
 namespace devarray::inline DEVARRAY_ABI::detail {
 
+/// How a plan's rows lie in memory.
+struct row_form {
+  bool down_columns;
+  bool is_short;
+  bool splits_sectors;  ///< Neighbouring blocks' columns meet inside them.
+  index_t element_bytes;
+};
+
 /// What a program needs of the chip.
 struct rows_needs {
-  index_t width;
-  index_t unroll;
   std::size_t patch_bytes;  ///< What a thread holds of one patch.
   std::size_t state_bytes;  ///< A merged state for each stage.
+  bool is_chain;            ///< With several stages, so that it saves several readings of a row.
 };
 
 struct rows_layout {
@@ -21,6 +31,14 @@ struct rows_layout {
   }
 
   [[nodiscard]] unsigned threads() const { return lanes << (block_bits - team.lane_bits); }
+
+  /// For `tiles` groups of rows.
+  [[nodiscard]] raw_config config(unsigned tiles) const {
+    return {.grid = tiles << cluster_bits,
+            .block = threads(),
+            .shared_bytes = shared_bytes,
+            .cluster = 1U << cluster_bits};
+  }
 
   team_layout team;
   unsigned lanes = 0;  ///< The team's, less any warps that would have no patch.
@@ -66,27 +84,57 @@ inline int rows_axis_to_split(const plan& work) {
   return longest.elements >= most_patches / 2 ? longest.axis : -1;
 }
 
-/// Cuts a simplified plan into patches. The result's `shared_bytes` may be more than a block has.
-inline rows_layout arrange_rows(plan& work, const rows_needs& needs, const device_limits& limits,
-                                bool has_clusters) {
+/// Cuts a simplified plan into patches of `unroll` packs, or of one if its rows are short.
+inline row_form form_rows(plan& work, index_t width, index_t unroll) {
+  constexpr index_t sector_bytes = 32;
   const mapping& lead = work.largest_input();
   const int inner = work.reduced.first;
   const bool down_columns = outputs_are_dense(work, lead);
-  const bool is_packed = divides_well(work.extents[inner], needs.width) &&
-                         move_in_packs(work, work.operands(), needs.width, inner);
-  work.form_packs(inner, needs.width, is_packed ? spacing::adjacent : spacing::spread);
-  form_reduced_patches(work, needs.unroll);
+  const bool is_packed = divides_well(work.extents[inner], width) &&
+                         move_in_packs(work, work.operands(), width, inner);
+  const row_form form{down_columns,
+                      rows_tuning::is_short(ceil_div(work.size(work.reduced), width), lead.unit,
+                                            is_packed, down_columns),
+                      down_columns && lead.strides[inner] * lead.unit % sector_bytes != 0,
+                      lead.unit};
+  work.form_packs(inner, width, is_packed ? spacing::adjacent : spacing::spread);
+  form_reduced_patches(work, form.is_short ? 1 : unroll);
+  return form;
+}
 
-  // Down columns, wider blocks read longer runs, but hold more. Two should fit a multiprocessor.
-  const int most_cluster_bits = has_clusters ? rows_tuning::most_cluster_bits : 0;
-  const int least_bits = bits_for(rows_tuning::least_column_bytes / lead.unit);
-  for (int apart_bits = down_columns ? bits_for(work.extents[0], warp_bits) : 0;; --apart_bits) {
+inline bool repays_holding(const plan& work, const row_form& form, const rows_needs& needs,
+                           const rows_layout& layout, index_t multiprocessors) {
+  const index_t blocks = ceil_div<index_t>(work.size(work.kept), layout.team.apart())
+                         << layout.cluster_bits;
+  if (blocks < multiprocessors)
+    return 2 * blocks >= multiprocessors || layout.turns < rows_tuning::slow_turns;
+  // Clusters that write parts of the same sectors lose all that one stage gains.
+  return needs.is_chain || layout.cluster_bits == 0 || !form.splits_sectors;
+}
+
+/// Nothing, if a row doesn't fit, or reading it again is quicker than holding it.
+inline std::optional<rows_layout> hold_rows(const plan& work, const row_form& form,
+                                            const rows_needs& needs, const device_limits& limits,
+                                            int most_cluster_bits) {
+  // Down columns, wider blocks read longer runs, but hold more. A team of two fits in one warp.
+  const int widest = form.down_columns
+                         ? bits_for(work.extents[0], warp_bits - int{work.size(work.reduced) == 2})
+                         : 0;
+  const int narrowest = std::min(
+      widest, bits_for(rows_tuning::least_column_bytes(needs.is_chain) / form.element_bytes));
+  // A block that has a multiprocessor to itself is half as quick, which only a chain along rows
+  // makes up for, and only on a card with no clusters.
+  const bool may_be_alone = needs.is_chain && !form.down_columns && most_cluster_bits == 0;
+  const auto room = std::size_t(limits.shared_bytes_per_block) / (may_be_alone ? 1 : 2);
+
+  for (int apart_bits = widest; apart_bits >= narrowest; --apart_bits) {
     const rows_layout found =
         rows_layout_for(work, needs, apart_bits, most_cluster_bits, limits.multiprocessors);
-    if (apart_bits <= least_bits ||
-        found.shared_bytes < std::size_t(limits.shared_bytes_per_block / 2))
-      return found;
+    if (found.shared_bytes >= room) continue;
+    return repays_holding(work, form, needs, found, limits.multiprocessors) ? std::optional(found)
+                                                                            : std::nullopt;
   }
+  return std::nullopt;
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

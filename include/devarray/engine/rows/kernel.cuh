@@ -151,6 +151,7 @@ __global__ void __launch_bounds__(1 << rows_tuning::most_block_bits, rows_tuning
 
   // Write the results.
   for_each_turn([&](int turn, const auto& at, auto& values) {
+    if (at.live == 0) return;  // With no row, its sums are 0, and dividing by those is slow.
     inputs.load(at, values, typename Slots::last());
     for_each_member(
         outputs, [&]<class Outcome>(auto /*n*/, const row_output<Outcome, Space::rank>& to) {

@@ -32,10 +32,11 @@ class row_board {
     mine = gather(warp & -warps, int(layout_.lanes << team.apart_bits >> warp_bits), warps);
     if (!MayCluster || layout_.cluster_bits == 0) return;
 
-    // Here a team is a whole block. Each of its first lanes tells one block of the cluster.
+    // Here a team is a whole block. Its first lanes tell the cluster's blocks.
     const int blocks = 1 << layout_.cluster_bits;
-    const int lane = team.lane_of(threadIdx.x);
-    if (lane < blocks) post(in_block(words_, lane), warps + (blockIdx.x & (blocks - 1)), mine);
+    DEVARRAY_ROLLED
+    for (int rank = team.lane_of(threadIdx.x); rank < blocks; rank += int(layout_.lanes))
+      post(in_block(words_, rank), warps + (blockIdx.x & (blocks - 1)), mine);
     arrive_in_cluster();
     await_cluster();
     mine = gather(warps, blocks, blocks);

@@ -24,8 +24,25 @@ struct row_slots<Reduced, std::index_sequence<Is...>, Slots...> {
   using last = slot_sequence<in_memory & ~Reduced>;
 };
 
+DEVARRAY_BEGIN_PER_LIBRARY
+
+/// In the largest clusters that help, and that the device runs `kernel` in.
+inline std::optional<rows_layout> hold_rows(const operation& op, const void* kernel,
+                                            const plan& work, const row_form& form,
+                                            const rows_needs& needs) {
+  const device_limits& limits = op.context().limits;
+  if (!limits.has_clusters || facts_of(kernel, op.context().id, op.where()).ptx_version < 90)
+    return hold_rows(work, form, needs, limits, 0);
+  const auto held =
+      hold_rows(work, form, needs, limits, rows_tuning::most_cluster_bits(needs.is_chain));
+  if (!held || allow_cluster(op, kernel, held->config(1))) return held;
+  return hold_rows(work, form, needs, limits, bits_for(portable_cluster));
+}
+
+DEVARRAY_END_PER_LIBRARY
+
 /// Runs `source` over `extents`, of which the `Reduced` axes in `axes` are a row. False, with
-/// nothing done, if a row is too long to hold.
+/// nothing done, if a row is too long to hold, or not worth holding.
 template <int Reduced, int N, class StageNumbers, class... Stages, std::size_t... Os,
           class... Outcomes, class... Slots>
 bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
@@ -56,26 +73,21 @@ bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
   work.simplify(work.largest_input());
   const index_t elements = work.size(work.reduced);
 
-  if (std::max(longest_reach(work, work.reduced).elements, elements) >= most_patches / 2)
+  if (elements == 0 ||
+      std::max(longest_reach(work, work.reduced).elements, elements) >= most_patches / 2)
     return false;
 
-  // A short row takes one pack a thread. With more, a warp's accesses would each be part of a
-  // sector.
-  const bool is_short = elements <= width * rows_tuning::short_packs;
-  const auto kernel = is_short ? rows_kernel<width, 1, false, slots, space_type,
-                                             decltype(source.stages), outputs_type, inputs_type>
-                               : rows_kernel<width, unroll, true, slots, space_type,
-                                             decltype(source.stages), outputs_type, inputs_type>;
-  const device_limits& limits = op.context().limits;
-  const bool has_clusters =
-      limits.has_clusters && facts_of(address_of(kernel), op.context().id, where).ptx_version >= 90;
-  const rows_layout layout = arrange_rows(
-      work, {width, is_short ? 1 : unroll, slots::held_bytes * width * unroll, state_bytes}, limits,
-      has_clusters);
-  // A block that has a multiprocessor to itself is half as quick, which only a chain makes up for.
-  if (layout.shared_bytes >
-      std::size_t(limits.shared_bytes_per_block) / (sizeof...(Stages) > 1 ? 1 : 2))
-    return false;
+  const row_form form = form_rows(work, width, unroll);
+  const auto kernel = form.is_short
+                          ? rows_kernel<width, 1, false, slots, space_type, decltype(source.stages),
+                                        outputs_type, inputs_type>
+                          : rows_kernel<width, unroll, true, slots, space_type,
+                                        decltype(source.stages), outputs_type, inputs_type>;
+  const std::optional<rows_layout> held =
+      hold_rows(op, address_of(kernel), work, form,
+                {slots::held_bytes * width * unroll, state_bytes, sizeof...(Stages) > 1});
+  if (!held) return false;
+  const rows_layout& layout = *held;
 
   work.for_each_piece(rows_axis_to_split, [&](const plan& piece) {
     const space_type space(piece, layout, elements);
@@ -85,12 +97,8 @@ bool run_rows(const shape<N>& extents, unsigned axes, output_list outputs,
           out.neighbour != 0 || out.leap != 0 || out.strides[piece.reduced.first] != 0;
       return row_output<Outcome, space_type::rank>{each.value, {piece, out, width}, !varies};
     };
-    launch_schedule(op, "rows", piece, kernel,
-                    {.grid = space.kept.tiles << layout.cluster_bits,
-                     .block = layout.threads(),
-                     .shared_bytes = layout.shared_bytes,
-                     .cluster = 1U << layout.cluster_bits},
-                    space, source.stages,
+    launch_schedule(op, "rows", piece, kernel, layout.config(space.kept.tiles), space,
+                    source.stages,
                     {{output(static_cast<const member<Os, Outcomes>&>(source.outcomes))}...},
                     {piece, piece.inputs(), width});
   });

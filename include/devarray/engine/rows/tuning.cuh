@@ -1,7 +1,9 @@
-// The rows kernel's constants, tuned on an H100.
+// The rows kernel's constants, tuned on an H100 and an H200.
 #pragma once
 
 #include <devarray/engine/outputs.cuh>
+
+#include <bit>
 
 namespace devarray::inline DEVARRAY_ABI::detail::rows_tuning {
 
@@ -22,13 +24,22 @@ constexpr int unroll(int width, std::size_t held_bytes) {
 /// Two such blocks fit on a multiprocessor, so one loads while the other computes.
 inline constexpr std::size_t most_shared_bytes = 100 * 1024;
 
-/// 8 blocks are the most that every device with clusters runs.
-inline constexpr int most_cluster_bits = 3;
+/// A cluster of 16 blocks costs more than reading a row twice, but less than three times.
+constexpr int most_cluster_bits(bool is_chain) { return is_chain ? 4 : 3; }
 
-/// Down columns, a block takes at least this many bytes of each row, and up to a warp's worth.
-inline constexpr int least_column_bytes = 32;
+/// Down columns, a block takes up to a warp's worth of each row. With fewer bytes than these, it is
+/// quicker to read the columns again.
+constexpr int least_column_bytes(bool is_chain) { return is_chain ? 64 : 128; }
 
-/// Rows of up to this many packs get a kernel in which a thread takes several rows.
-inline constexpr int short_packs = 8;
+/// So it is if threads take this many turns while most of the chip is idle.
+inline constexpr int slow_turns = 4;
+
+/// Whether a row gets the kernel in which a thread takes one pack. With more, a warp's accesses
+/// would each be part of a sector. But that is no worse than leaving 3 in 8 lanes idle.
+constexpr bool is_short(index_t packs, index_t element_bytes, bool is_packed, bool down_columns) {
+  if (down_columns) return packs <= 2;
+  const bool fills_team = 8 * packs > 5 * index_t(std::bit_ceil(std::uint64_t(packs)));
+  return packs <= (is_packed ? 8 : 64 / element_bytes) && (fills_team || element_bytes < 4);
+}
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail::rows_tuning
