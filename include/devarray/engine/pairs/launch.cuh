@@ -2,6 +2,7 @@
 #pragma once
 
 #include <devarray/engine/launch.cuh>
+#include <devarray/engine/pairs/planner.cuh>
 #include <devarray/engine/pairs/tiles.cuh>
 
 #if defined(DEVARRAY_HAS_KERNELS)

@@ -32,15 +32,23 @@ inline constexpr int global_states_at_once = 12;
 
 /// What a multiprocessor spends, as fitted on an H200 to the tilings of 800 random shapes.
 namespace nanoseconds {
-inline constexpr double term = 24;           ///< For four warps, one on each scheduler.
-inline constexpr double staging = 9.5;       ///< Eight terms of a thread's rows.
-inline constexpr double awaiting = 8.8;      ///< A stage of those rows, in a wave of full blocks.
-inline constexpr double wave = 2300;         ///< To begin and end the tiles that run together.
-inline constexpr double storing = 10;        ///< For each warp, and each thread on axis 1.
-inline constexpr double sharing = 68;        ///< A thread's states, if terms are shared out.
-inline constexpr double finishing = 90;      ///< A warp's part in a second reduction.
-inline constexpr double first_merge = 2300;  ///< If blocks share that reduction.
-inline constexpr double merging = 3.6;       ///< A thread's rows from one of them, by a full block.
+inline constexpr double term = 9.5;       ///< For each warp.
+inline constexpr double staging = 10.5;   ///< Eight terms of a thread's rows.
+inline constexpr double storing = 7.7;    ///< For each warp, and each thread on axis 1.
+inline constexpr double sharing = 87;     ///< A thread's states, if terms are shared out.
+inline constexpr double finishing = 140;  ///< A warp's part in a second reduction.
+
+// Latencies, which the tiles that run together wait for once.
+inline constexpr double wave = 1400;
+inline constexpr double term_in_wave = 50;
+inline constexpr double stage_in_wave = 8.6;  ///< Of a thread's rows, by a full block.
+
+// If blocks share a second reduction, the last merges their states.
+inline constexpr double last_block = 2300;
+inline constexpr double merging = 3.8;  ///< A thread's rows from one block, by a full block.
+
+/// The host takes a fraction of this to try every width of tile.
+inline constexpr double worth_searching = 20'000;
 }  // namespace nanoseconds
 
 /// Two blocks of this size fit on an H100's multiprocessor.

@@ -121,20 +121,26 @@ inline std::optional<rows_layout> hold_rows(const plan& work, const row_form& fo
                          ? bits_for(work.extents[0], warp_bits - int{work.size(work.reduced) == 2})
                          : 0;
   const int narrowest = std::min(
-      widest, bits_for(rows_tuning::least_column_bytes(needs.is_chain) / form.element_bytes));
-  // A block that has a multiprocessor to itself is half as quick, which only a chain along rows
-  // makes up for, and only on a card with no clusters.
-  const bool may_be_alone = needs.is_chain && !form.down_columns && most_cluster_bits == 0;
-  const auto room = std::size_t(limits.shared_bytes_per_block) / (may_be_alone ? 1 : 2);
-
+      widest,
+      bits_for(rows_tuning::least_column_bytes(most_cluster_bits > 0) / form.element_bytes));
+  const auto room = std::size_t(limits.shared_bytes_per_block);
+  const auto has_company = [&](const rows_layout& each) {
+    return each.shared_bytes < room / 2 &&
+           each.shared_bytes - each.board_bytes <= rows_tuning::most_shared_bytes;
+  };
+  rows_layout found;
   for (int apart_bits = widest; apart_bits >= narrowest; --apart_bits) {
-    const rows_layout found =
-        rows_layout_for(work, needs, apart_bits, most_cluster_bits, limits.multiprocessors);
-    if (found.shared_bytes >= room) continue;
-    return repays_holding(work, form, needs, found, limits.multiprocessors) ? std::optional(found)
-                                                                            : std::nullopt;
+    found = rows_layout_for(work, needs, apart_bits, most_cluster_bits, limits.multiprocessors);
+    if (has_company(found)) break;
   }
-  return std::nullopt;
+
+  // A block that has a multiprocessor to itself is half as quick. Only a chain makes up for that,
+  // and only on a card with no clusters.
+  const bool may_be_alone = needs.is_chain && most_cluster_bits == 0 && found.shared_bytes <= room;
+  if (!(has_company(found) || may_be_alone) ||
+      !repays_holding(work, form, needs, found, limits.multiprocessors))
+    return std::nullopt;
+  return found;
 }
 
 }  // namespace devarray::inline DEVARRAY_ABI::detail

@@ -33,8 +33,9 @@ inline std::optional<rows_layout> hold_rows(const operation& op, const void* ker
   const device_limits& limits = op.context().limits;
   if (!limits.has_clusters || facts_of(kernel, op.context().id, op.where()).ptx_version < 90)
     return hold_rows(work, form, needs, limits, 0);
-  const auto held =
-      hold_rows(work, form, needs, limits, rows_tuning::most_cluster_bits(needs.is_chain));
+  const auto held = hold_rows(
+      work, form, needs, limits,
+      rows_tuning::most_cluster_bits(needs.is_chain, form.down_columns, form.element_bytes));
   if (!held || allow_cluster(op, kernel, held->config(1))) return held;
   return hold_rows(work, form, needs, limits, bits_for(portable_cluster));
 }

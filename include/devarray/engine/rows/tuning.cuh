@@ -24,14 +24,18 @@ constexpr int unroll(int width, std::size_t held_bytes) {
 /// Two such blocks fit on a multiprocessor, so one loads while the other computes.
 inline constexpr std::size_t most_shared_bytes = 100 * 1024;
 
-/// A cluster of 16 blocks costs more than reading a row twice, but less than three times.
-constexpr int most_cluster_bits(bool is_chain) { return is_chain ? 4 : 3; }
+/// A cluster of 16 blocks costs more than reading a row twice, and less than reading it three
+/// times. But down columns of narrow elements, a warp reads too little of each row even for that.
+constexpr int most_cluster_bits(bool is_chain, bool down_columns, index_t element_bytes) {
+  return is_chain && (!down_columns || element_bytes >= 4) ? 4 : 3;
+}
 
-/// Down columns, a block takes up to a warp's worth of each row. With fewer bytes than these, it is
-/// quicker to read the columns again.
-constexpr int least_column_bytes(bool is_chain) { return is_chain ? 64 : 128; }
+/// Down columns, a block takes up to a warp's worth of each row, and at least this many bytes. With
+/// fewer, it is quicker to read the columns again, the more so with the memory of a card that has
+/// clusters.
+constexpr int least_column_bytes(bool has_clusters) { return has_clusters ? 128 : 32; }
 
-/// So it is if threads take this many turns while most of the chip is idle.
+/// It is also quicker to read rows again than to take this many turns with most of the chip idle.
 inline constexpr int slow_turns = 4;
 
 /// Whether a row gets the kernel in which a thread takes one pack. With more, a warp's accesses
