@@ -245,6 +245,25 @@ TEST_CASE("a large batch of matrices that need few threads runs in small blocks"
   }
 }
 
+TEST_CASE("blocks that share a second reduction merge any number of rows") {
+  const index_t m = da::is_simulated ? 6'001 : 70'001;
+  for (const index_t n : {2, 4, 5, 9, 37, 94}) {
+    CAPTURE(n);
+    dice roll(1);
+    const auto x = roll.values<int>(n * 2, -90, 90);
+    const auto y = roll.values<int>(m * 2, -90, 90);
+    const da::device_array p = da::astype<float>(da::to_device(x, {n, 2}));
+    const da::device_array c = da::astype<float>(da::to_device(y, {m, 2}));
+    const auto first = table::of({n, m}, [&](const place& at) {
+                         return std::pow(x[2 * at[0]] - y[2 * at[1]], 2) +
+                                std::pow(x[2 * at[0] + 1] - y[2 * at[1] + 1], 2);
+                       }).reduced({1}, [](const std::vector<double>& row) {
+      return std::ranges::min_element(row) - row.begin();
+    });
+    CHECK(first.is_near(explained({"pairs"}, [&] { return nearest(p, c, 1); }), 0));
+  }
+}
+
 TEST_CASE("a large batch of small matrices is left to the reduce schedule") {
   dice roll(1);
   const auto x = random_reals(roll, {2000, 5, 3}, -1, 1);

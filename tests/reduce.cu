@@ -323,3 +323,11 @@ TEST_CASE("reductions work on many streams, and in graphs that replay on others"
   }
   CHECK(std::ranges::count(found, n) == 4);
 }
+
+#if defined(DEVARRAY_SIMULATOR)  // A GPU has no long double.
+TEST_CASE("argmin keeps the whole of a value that is aligned past its position") {
+  auto values = tabulate(1000, [](index_t i) { return 100.0L + static_cast<long double>(i); });
+  values[777] = 1.5L;
+  CHECK(argmin(da::to_device(values)).item() == 777);
+}
+#endif

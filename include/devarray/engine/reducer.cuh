@@ -41,7 +41,7 @@ template <class R>
 concept finishes_by_reciprocal =
     requires(const R& r, typename R::state state) { r.finish_by(state, 1.0); };
 
-/// The words of a state that `merge` reads.
+/// The words of a state that `merge` reads. One that ends in padding may count those before it.
 template <class R>
 inline constexpr int merged_words = words_in<typename R::state>;
 template <carrying R>

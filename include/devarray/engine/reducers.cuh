@@ -143,7 +143,9 @@ struct arg_extreme_reducer : basic_reducer {
   static constexpr bool needs_position = true;
   using result = index_t;
   struct state {
-    static constexpr int unpadded_words = words_in<index_t> + words_in<compute_t<T>>;
+    static constexpr int unpadded_words =
+        words_in<compute_t<T>> +
+        int(std::max(sizeof(index_t), alignof(compute_t<T>)) / sizeof(unsigned));
     index_t position;
     compute_t<T> value;
   };

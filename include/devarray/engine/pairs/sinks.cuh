@@ -50,8 +50,8 @@ struct reducing_sink {
   /// What `finish` needs, once the tiles are done with it. Static shared memory would be taken from
   /// the cache that feeds them.
   static constexpr std::size_t shared_bytes = sizeof(block_states<Reducer>);
-  static constexpr std::size_t row_bytes =
-      sizeof(stored_state_of<Reducer>);  ///< More, for each thread's.
+  /// And for each row of each thread.
+  static constexpr std::size_t row_bytes = sizeof(stored_state_of<Reducer>);
 
   template <int Groups>
   using held = waiting_states<Reducer, Groups * group>;
@@ -155,8 +155,9 @@ struct reducing_sink {
         store);
   }
 
-  /// Calls `use(row, all)` with the merge of each row's `state_of(row, i)`, of which a thread loads
-  /// `Most` at once. Few rows get a team each, and 2^`apart_bits` teams are interleaved.
+  /// Calls `use(row, all)` with the merge of each row's `state_of(row, i)`. A thread loads `Most`
+  /// small states at once. Few rows get a team each. 2^`apart_bits` teams are interleaved, which
+  /// fit the block only if that is less than twice `rows`.
   template <int Most, class StateOf, class Use>
   __device__ void merge_each(int rows, int apart_bits, int count, block_states<Reducer>& spare,
                              const StateOf& state_of, const Use& use) const {

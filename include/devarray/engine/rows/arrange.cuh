@@ -13,7 +13,7 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 struct row_form {
   bool down_columns;
   bool is_short;
-  bool splits_sectors;  ///< Neighbouring blocks' columns meet inside them.
+  bool splits_sectors;  ///< Neighbouring blocks' columns of the largest input meet inside them.
   index_t element_bytes;
 };
 
@@ -31,6 +31,17 @@ struct rows_layout {
   }
 
   [[nodiscard]] unsigned threads() const { return lanes << (block_bits - team.lane_bits); }
+
+  /// If a block has one team for each of its neighbouring rows, as it does when they are long.
+  [[nodiscard]] index_t blocks_for(const plan& work) const {
+    return ceil_div<index_t>(work.size(work.kept), team.apart()) << cluster_bits;
+  }
+
+  /// Whether two blocks share a multiprocessor, so that one loads while the other computes.
+  [[nodiscard]] bool has_company(const device_limits& limits) const {
+    return shared_bytes < std::size_t(limits.shared_bytes_per_block / 2) &&
+           shared_bytes - board_bytes <= rows_tuning::most_shelf_bytes;
+  }
 
   /// For `tiles` groups of rows.
   [[nodiscard]] raw_config config(unsigned tiles) const {
@@ -51,7 +62,7 @@ struct rows_layout {
 
 /// The layout for blocks that take 2^`apart_bits` neighbouring rows, however much memory it takes.
 inline rows_layout rows_layout_for(const plan& work, const rows_needs& needs, int apart_bits,
-                                   int most_cluster_bits, index_t multiprocessors) {
+                                   int most_cluster_bits, const device_limits& limits) {
   const index_t patches = work.size(work.reduced);
 
   rows_layout to{team_layout::fitting(patches, apart_bits, rows_tuning::most_block_bits)};
@@ -59,22 +70,21 @@ inline rows_layout rows_layout_for(const plan& work, const rows_needs& needs, in
 
   const index_t turns = std::min<index_t>(ceil_div<index_t>(patches, to.team.lanes()), INT16_MAX);
   const index_t lanes_in_warp = std::min(to.team.lanes(), warp_size >> apart_bits);
-  const index_t blocks = ceil_div<index_t>(work.size(work.kept), to.team.apart());
   for (;; ++to.cluster_bits) {
     to.turns = static_cast<int>(ceil_div(turns, index_t{1} << to.cluster_bits));
     const index_t warps = ceil_div(patches, lanes_in_warp * to.turns << to.cluster_bits);
     to.lanes = static_cast<unsigned>(warps * lanes_in_warp);
-    to.shared_bytes = (to.turns - 1) * needs.patch_bytes * to.threads();
-    const bool is_full = to.shared_bytes > rows_tuning::most_shared_bytes;
-    const bool leaves_chip_idle = to.turns > 1 && blocks << to.cluster_bits < multiprocessors;
-    if (to.cluster_bits == most_cluster_bits || !(is_full || leaves_chip_idle)) break;
+    if (to.team.lane_bits + apart_bits > warp_bits) {
+      to.board_bytes =
+          ceil_div<unsigned>(unsigned(to.posts() * needs.state_bytes), max_access_bytes) *
+          max_access_bytes;
+    }
+    to.shared_bytes = to.board_bytes + (to.turns - 1) * needs.patch_bytes * to.threads();
+    const bool leaves_chip_idle = to.turns > 1 && to.blocks_for(work) < limits.multiprocessors;
+    if (to.cluster_bits == most_cluster_bits || (to.has_company(limits) && !leaves_chip_idle))
+      break;
   }
-  if (to.team.lane_bits + apart_bits > warp_bits) {
-    to.board_bytes =
-        ceil_div<unsigned>(unsigned(to.posts() * needs.state_bytes), max_access_bytes) *
-        max_access_bytes;
-  }
-  to.shared_bytes = turns == INT16_MAX ? SIZE_MAX : to.shared_bytes + to.board_bytes;
+  if (turns == INT16_MAX) to.shared_bytes = SIZE_MAX;
   return to;
 }
 
@@ -104,11 +114,10 @@ inline row_form form_rows(plan& work, index_t width, index_t unroll) {
 
 inline bool repays_holding(const plan& work, const row_form& form, const rows_needs& needs,
                            const rows_layout& layout, index_t multiprocessors) {
-  const index_t blocks = ceil_div<index_t>(work.size(work.kept), layout.team.apart())
-                         << layout.cluster_bits;
+  const index_t blocks = layout.blocks_for(work);
   if (blocks < multiprocessors)
     return 2 * blocks >= multiprocessors || layout.turns < rows_tuning::slow_turns;
-  // Clusters that write parts of the same sectors lose all that one stage gains.
+  // Clusters that move parts of the same sectors lose all that one stage gains.
   return needs.is_chain || layout.cluster_bits == 0 || !form.splits_sectors;
 }
 
@@ -123,21 +132,17 @@ inline std::optional<rows_layout> hold_rows(const plan& work, const row_form& fo
   const int narrowest = std::min(
       widest,
       bits_for(rows_tuning::least_column_bytes(most_cluster_bits > 0) / form.element_bytes));
-  const auto room = std::size_t(limits.shared_bytes_per_block);
-  const auto has_company = [&](const rows_layout& each) {
-    return each.shared_bytes < room / 2 &&
-           each.shared_bytes - each.board_bytes <= rows_tuning::most_shared_bytes;
-  };
   rows_layout found;
   for (int apart_bits = widest; apart_bits >= narrowest; --apart_bits) {
-    found = rows_layout_for(work, needs, apart_bits, most_cluster_bits, limits.multiprocessors);
-    if (has_company(found)) break;
+    found = rows_layout_for(work, needs, apart_bits, most_cluster_bits, limits);
+    if (found.has_company(limits)) break;
   }
 
   // A block that has a multiprocessor to itself is half as quick. Only a chain makes up for that,
   // and only on a card with no clusters.
-  const bool may_be_alone = needs.is_chain && most_cluster_bits == 0 && found.shared_bytes <= room;
-  if (!(has_company(found) || may_be_alone) ||
+  const bool may_be_alone = needs.is_chain && most_cluster_bits == 0 &&
+                            found.shared_bytes <= std::size_t(limits.shared_bytes_per_block);
+  if (!(found.has_company(limits) || may_be_alone) ||
       !repays_holding(work, form, needs, found, limits.multiprocessors))
     return std::nullopt;
   return found;

@@ -20,9 +20,8 @@ constexpr int unroll(int width, std::size_t held_bytes) {
       patch_bytes / (width * std::max<std::size_t>(held_bytes, 1)), 1, std::min(8, 32 / width)));
 }
 
-/// A row that needs more shared memory than this in one block is shared among a cluster.
-/// Two such blocks fit on a multiprocessor, so one loads while the other computes.
-inline constexpr std::size_t most_shared_bytes = 100 * 1024;
+/// The most of a row that a block with company keeps in shared memory. More would starve the cache.
+inline constexpr std::size_t most_shelf_bytes = 100 * 1024;
 
 /// A cluster of 16 blocks costs more than reading a row twice, and less than reading it three
 /// times. But down columns of narrow elements, a warp reads too little of each row even for that.
@@ -38,8 +37,9 @@ constexpr int least_column_bytes(bool has_clusters) { return has_clusters ? 128 
 /// It is also quicker to read rows again than to take this many turns with most of the chip idle.
 inline constexpr int slow_turns = 4;
 
-/// Whether a row gets the kernel in which a thread takes one pack. With more, a warp's accesses
-/// would each be part of a sector. But that is no worse than leaving 3 in 8 lanes idle.
+/// Whether a row gets the kernel in which a thread takes one pack, and only one turn. With several
+/// packs each, a short row's few lanes would move part of a sector at a time: the more so if packs
+/// move piecemeal, and elements are narrow. Otherwise that is better than idling 3 lanes in 8.
 constexpr bool is_short(index_t packs, index_t element_bytes, bool is_packed, bool down_columns) {
   if (down_columns) return packs <= 2;
   const bool fills_team = 8 * packs > 5 * index_t(std::bit_ceil(std::uint64_t(packs)));
