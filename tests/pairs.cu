@@ -207,6 +207,20 @@ TEST_CASE("a formula of split pairs is left to the merge, and may read what it w
   CHECK(w.to_vector() == std::vector(4096, float(terms) + 0.5F));
 }
 
+TEST_CASE("a formula of few results from large inputs is left to a map") {
+  const auto weighted = da::fuse([](auto a, auto b, auto w) { return w * distances(a, b); });
+  const auto few = da::ones<float>({4, 64});
+  for (const index_t m : {1'000, 140'000}) {
+    const da::device_array w = da::arange<float>(m);
+    const auto many = da::full({m, 64}, 3.0F);
+    const std::string plan = explain(weighted(few, many, w));
+    CHECK(plan.starts_with("1. pairs"));
+    CHECK((plan.find("2. map") != std::string::npos) == (m > 1'000));
+    if (m == 1'000 || !da::is_simulated)
+      CHECK(all_of(eval(weighted(few, many, w)) == 256 * w).item());
+  }
+}
+
 TEST_CASE("a large batch of matrices that need few threads runs in small blocks") {
   const auto batched = da::fuse(
       [](auto p, auto c) { return sum(square(p(_, _, newaxis) - c(_, newaxis)), axis(3)); });

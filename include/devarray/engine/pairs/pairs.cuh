@@ -11,10 +11,11 @@ namespace devarray::inline DEVARRAY_ABI::detail {
 struct no_reducer {};
 
 /// Whether the strides bear `sides` out, and tiles are worth it. It queues nothing. `out` is
-/// constant along the axes of any second reduction.
+/// constant along the axes of any second reduction. With `may_map_later`, a formula of the results
+/// can instead be left to a kernel of its own.
 inline bool suits_tiles(const domain& over, unsigned axes, const operand& out,
                         std::span<const operand> inputs, std::uint64_t sides, pairs_use use,
-                        int groups, index_t multiprocessors) {
+                        bool may_map_later, int groups, index_t multiprocessors) {
   plan work(over, axes);
   work.add_unordered(out, inputs);
   work.simplify(work.output());
@@ -24,6 +25,9 @@ inline bool suits_tiles(const domain& over, unsigned axes, const operand& out,
     return false;
 
   const index_t matrix = work.extents[0] * work.extents[1];
+  const index_t read =
+      pairs / matrix * (work.extents[0] + work.extents[1]) * work.size(work.reduced);
+  if (may_map_later && pairs_tuning::maps_later(read, pairs)) return false;
   if (pairs / matrix > pairs_tuning::resident_blocks * multiprocessors)
     return matrix >= pairs_tuning::least_batched_pairs;
   if (!wants_split(work, groups * pairs_tuning::group, multiprocessors))

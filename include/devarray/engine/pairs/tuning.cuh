@@ -65,6 +65,12 @@ constexpr index_t least_split_terms(index_t tiles) { return 128 + 2 * tiles; }
 /// A second block on a multiprocessor repays the merging of its states if it gets this many terms.
 inline constexpr index_t second_block_terms = 256;
 
+/// A formula of the results slows the tile kernel by a few percent. That is more than a map of them
+/// takes, if it reads many elements for each.
+constexpr bool maps_later(index_t read, index_t results) {
+  return read >= 1 << 23 && read / 8 >= results;
+}
+
 // A matrix of few pairs leaves most of its tile idle, and below these the reduce schedule is as
 // quick.
 

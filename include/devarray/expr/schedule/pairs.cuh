@@ -38,10 +38,15 @@ bool try_pairs(const std::array<operand, Count>& out, const domain& out_extents,
                         : reduced == 1 ? pairs_use::reduced_along_one
                                        : pairs_use::reduced_whole;
 
+  // Unless the types show the pairs, the reduce schedule would take them, along with the formula.
+  constexpr bool may_map_later =
+      stores && is_certainly_over_pairs<pair_leaf<Term>> &&
+      !std::same_as<typename Term::formula_type, input_node<typename Term::value_type>>;
   auto& source = inner->source;
   keep_promises(source);
   if (!suits_tiles(source.extents, inner->along.bits, place(out[0]), source.body.operands, sides,
-                   use, pair_groups<typename origin::reducer_type, decltype(source.body)>,
+                   use, may_map_later,
+                   pair_groups<typename origin::reducer_type, decltype(source.body)>,
                    current_context(where).limits.multiprocessors)) {
     return false;
   }
